@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/compiler_folder.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "measure/assignment.hpp"
@@ -99,7 +100,8 @@ class Profiler {
     job.problems_seconds = seconds_until(gemm_aim);
     job.first_figure_seconds = gemm_aim * (first_figure_until_ - now_seconds());
     if (seconds_for_gemm(gemm_aim) <= 0) return skip_problems(job, std::exchange(job.problems, {}), gemm::out_of_time);
-    Worker worker = start_worker(job);
+    const CompilerFolder folder(job.device, job.backend);
+    Worker worker = start_worker(job, folder);
     const auto await_step = [&](const std::string& step, double seconds) {
       Answer answer = await(worker, job, step, std::min(seconds, std::max(0.0, seconds_for_gemm(gemm_limit))));
       if (answer.needs_restart && seconds_for_gemm(gemm_limit) <= 0) answer.failure = gemm::out_of_time;
@@ -132,7 +134,7 @@ class Profiler {
     }
   }
 
-  [[nodiscard]] Worker start_worker(const Assignment& job) const {
+  [[nodiscard]] Worker start_worker(const Assignment& job, const CompilerFolder& folder) const {
     Assignment sent = job;
     sent.scope.peers = peers_of(job);
     EnvironmentChanges mask = slice_mask(sent.device, job.backend);
@@ -142,12 +144,13 @@ class Profiler {
       mask["OMP_NUM_THREADS"] = std::to_string(*job.device.compute_units);
     Value request = encode(sent);
     request.set("task", "measure");
-    return {setup_, request, mask};
+    return {setup_, request, folder.added_to(mask)};
   }
 
   // Takes benchmarks off the job until none is left or the worker is lost. Returns why the device did not open.
   std::optional<std::string> run_worker(Assignment& job) {
-    Worker worker = start_worker(job);
+    const CompilerFolder folder(job.device, job.backend);
+    Worker worker = start_worker(job, folder);
     const Answer opened = await(worker, job, "starting", patience_with(job));
     if (profile_.interrupted) return std::nullopt;
     if (!opened.failure.empty()) return opened.failure;

@@ -68,8 +68,7 @@ void FaultSweep::expect_nothing_left() const {
   const std::string mark = "FAULT_FOLDER=" + folder.path("faults");
   for (const double give_up = now_seconds() + 10; !processes_with(mark).empty(); ::usleep(5000))
     ASSERT_LT(now_seconds(), give_up) << "still running: " << join(processes_with(mark), " ");
-  // AMD's compiler leaves its folder when a deadline strikes while it works.
-  EXPECT_THAT(list_folder(folder.path("temporary")), ::testing::Each(::testing::StartsWith("comgr-")));
+  EXPECT_THAT(list_folder(folder.path("temporary")), IsEmpty());
   EXPECT_THAT(list_folder(working_folder), IsEmpty());
 }
 

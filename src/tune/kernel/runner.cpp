@@ -41,7 +41,8 @@ void KernelRunner::start_worker() {
   const EnvironmentChanges mask = slice_mask(setup.device, setup.backend);
   Value request = encode(setup);
   request.set("task", "kernel");
-  worker_.emplace(worker_setup_, request, mask);
+  folder_.emplace(setup.device, setup.backend);
+  worker_.emplace(worker_setup_, request, folder_->added_to(mask));
   if (const KernelReport opened = await(least_compile_seconds, "opening the device"); opened.trial)
     throw Error(Failure::machine, opened.trial->reason);
   if (!kernel_.reference) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/compiler_folder.hpp"
 #include "tune/journaled_runner.hpp"
 #include "tune/kernel/section.hpp"
 
@@ -26,6 +27,7 @@ class KernelRunner final : public JournaledRunner {
   KernelSetup setup_;
   std::function<void(const std::string&)> warn_;
   Strings warned_;
+  std::optional<CompilerFolder> folder_;  // outlives its worker
   std::optional<Worker> worker_;
   std::vector<Value> upcoming_;
 };
