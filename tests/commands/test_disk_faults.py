@@ -154,13 +154,20 @@ class Interrupted(Faults):
 
     def test_a_draft_goes_once_it_is_old_and_other_files_stay(self):
         export = [RIGFIT, "export", RELEASED / "host.json", "--to", "json", "--out"]
-        self.run_with("kill 3", [*export, "old.json"])
-        old = self.only(".*.tmp")
+
+        def abandon(name):
+            # The point depends on the build: a sanitizer's runtime makes calls of its own.
+            for point in range(1, 30):
+                self.run_with(f"kill {point}", [*export, name])
+                if any(self.folder.glob(f".{name}.*.tmp")):
+                    break
+            return self.only(f".{name}.*.tmp")
+
+        old = abandon("old.json")
         strangers = self.folder / self.write(".old.json.12-34.tmp", "")
         for file in (old, strangers):
             os.utime(file, (time.time() - 2 * 3600,) * 2)
-        self.run_with("kill 3", [*export, "young.json"])
-        young = self.only(".young*")
+        young = abandon("young.json")
         self.run_program(*export, "other.json")
         self.assertEqual(set(self.folder.glob(".*.tmp")), {young, strangers})
 

@@ -9,6 +9,8 @@ using ::testing::AllOf;
 using ::testing::StartsWith;
 
 TEST_F(KernelJob, TheExamplesPassOnOpenClAndVulkan) {
+  // Lavapipe aligns a few bytes to a page for each work group. ASan's quarantine counts the bytes but holds the pages.
+  variables["ASAN_OPTIONS"] = environment_variable("ASAN_OPTIONS").value_or("") + ":quarantine_size_mb=1";
   for (const char* name : {"reduce-vulkan", "convolve-opencl", "convolve-vulkan"}) {
     const Tuning tuning = tuned(example(name), {"--budget", "3"});
     for (const Trial& trial : tuning.trials) EXPECT_TRUE(trial.passed()) << name << ": " << trial.reason;
