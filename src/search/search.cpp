@@ -1,55 +1,23 @@
 #include "search/search.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
+
+#include "search/axes.hpp"
 
 namespace rigfit::tune {
 namespace {
 
 constexpr size_t random_openings = 8;
 constexpr size_t openings_from_prior = 3;
-// Clipped losses understate the deviations. In a space too large to list, neighbours lie so close that the search would
-// creep.
-constexpr double listed_exploration = 2.3;
-constexpr double sampled_exploration = 8;
 constexpr int sampled_pool = 3000;  // of a space too large to list
 constexpr int neighbours_each_time = 250;
 constexpr int64_t trials_between_growths = 4;
 
-std::vector<bool> ordered_axes(const Space& space) {
-  std::vector<bool> ordered;
-  for (const Parameter& parameter : space.parameters) ordered.push_back(parameter.domain.is_ordered());
-  ordered.insert(ordered.end(), 2, true);  // see append_coordinates
-  return ordered;
-}
-
-// Two axes follow the parameters' own, for what sizes do together: their product, which bounds resources, and how many
-// are no power of two.
-void append_coordinates(const Space& space, const Point& point, std::vector<float>& coordinates) {
-  double log_product = 0;
-  double log_span = 0;
-  float uneven = 0;
-  for (size_t axis = 0; axis < point.size(); ++axis) {
-    const Domain& domain = space.parameters[axis].domain;
-    coordinates.push_back(domain.coordinate(point[axis]));
-    const auto bounds = domain.size_bounds();
-    if (!bounds) continue;
-    log_span += std::log(static_cast<double>(bounds->second) / static_cast<double>(bounds->first));
-    if (point[axis] == absent) continue;
-    const int64_t size = domain.at(point[axis]).integer();
-    log_product += std::log(static_cast<double>(size) / static_cast<double>(bounds->first));
-    if (!std::has_single_bit(static_cast<uint64_t>(size))) ++uneven;
-  }
-  coordinates.push_back(log_span > 0 ? static_cast<float>(log_product / log_span) : 0);
-  coordinates.push_back(uneven);
-}
-
 }  // namespace
 
 Search::Search(const Space& space, uint64_t seed, int64_t budget, const std::optional<Tuning>& prior)
-    : space_(space), random_(seed), surrogate_(ordered_axes(space)) {
+    : space_(space), random_(seed), surrogate_(axes_of(space)) {
   if (auto all = space.list()) {
     listed_ = true;
     pool_ = std::move(*all);
@@ -127,19 +95,27 @@ std::vector<Value> Search::upcoming(size_t most) const {
   return configs;
 }
 
+// The model's losses are levelled off, so it understates its deviations; most of all at first, with no prior to go by.
+double Search::exploration() const {
+  if (!listed_) return 8;  // neighbours lie so close that the search would creep
+  if (prior_trials_used_ > 0) return 3.1;
+  return std::max(25 / std::sqrt(static_cast<double>(observed_ + 1)), 1.75);
+}
+
 std::optional<Point> Search::propose() {
   while (!opening_.empty() && tried_[opening_.front()]) opening_.pop_front();
   if (!opening_.empty()) return pool_[opening_.front()];
   if (exhaustive_ || pool_.empty()) return std::nullopt;
   if (!listed_ && best_ && since_growth_++ % trials_between_growths == 0) grow_around(best_->second);
   flush_pool();
-  const auto choice = surrogate_.most_promising(listed_ ? listed_exploration : sampled_exploration);
+  const auto choice = surrogate_.most_promising(exploration());
   return choice ? std::optional(pool_[*choice]) : std::nullopt;
 }
 
 void Search::observe(const Point& point, std::optional<double> loss) {
   const size_t candidate = candidate_for(point);
   tried_[candidate] = true;
+  ++observed_;
   if (exhaustive_) return;
   flush_pool();
   surrogate_.observe(candidate, loss);

@@ -27,6 +27,7 @@ class Search {
   void flush_pool();
   void start_from(const Tuning& prior);
   void grow_around(const Point& centre);
+  [[nodiscard]] double exploration() const;
 
   const Space& space_;
   Random random_;
@@ -39,6 +40,7 @@ class Search {
   std::vector<bool> tried_;
   std::deque<size_t> opening_;
   std::optional<std::pair<double, Point>> best_;
+  int64_t observed_ = 0;
   int64_t since_growth_ = 0;
   int64_t prior_trials_used_ = 0;
 };

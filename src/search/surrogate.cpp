@@ -14,15 +14,12 @@ using Eigen::MatrixXd;
 using Eigen::MatrixXf;
 using Eigen::VectorXd;
 
-// Two configurations' covariance is exp(-sum over axes of (slope x distance + step if they differ)). Fitting these to
-// the observations found no better configurations in 100 trials, and took several times as long.
-constexpr float slope = 0.22F;
-constexpr float step = 0.06F;
 constexpr float noise = 0.003F;
-constexpr double clip_quantile = 0.4;
-constexpr double emphasis = 1.25;  // a power, which spreads the best losses apart
+constexpr double usual_quantile = 0.42;
+constexpr double most_excess = 0.2;  // of a log loss over the usual one
 constexpr float hint_weight = 0.05F;
-constexpr float hint_slope = 0.15F;
+constexpr float hint_slope = 0.25F;
+constexpr float hint_trust = 0.3F;
 constexpr size_t least_for_hint = 8;
 constexpr Index most_observations = 400;  // beyond this the worse half is dropped, which bounds time and memory
 
@@ -49,12 +46,17 @@ float improvement(float z) {
 
 class Surrogate::Model {
  public:
-  explicit Model(const std::vector<bool>& ordered) : ordered_(ordered), axes_(std::ssize(ordered)), points_(0, axes_) {}
+  explicit Model(std::vector<Axis> axes) : axes_(std::move(axes)), points_(0, std::ssize(axes_)) {}
 
   void add(const std::vector<float>& coordinates) {
-    const Index added = std::ssize(coordinates) / axes_;
-    points_.conservativeResize(points_.rows() + added, axes_);
-    points_.bottomRows(added) = Eigen::Map<const MatrixXf>(coordinates.data(), axes_, added).transpose();
+    const Index width = points_.cols();
+    const Index added = std::ssize(coordinates) / width;
+    points_.conservativeResize(points_.rows() + added, width);
+    points_.bottomRows(added) = Eigen::Map<const MatrixXf>(coordinates.data(), width, added).transpose();
+    varying_.clear();
+    for (Index axis = 0; axis < width; ++axis) {
+      if ((points_.col(axis).array() != points_(0, axis)).any()) varying_.push_back(axis);
+    }
     tried_.resize(points_.rows());
     if (hint_.size() > 0) hint_.conservativeResizeLike(ArrayXf::Zero(points_.rows()));
     absorbed_ = 0;
@@ -84,7 +86,10 @@ class Surrogate::Model {
     update();
     const auto best = static_cast<float>(fitted_.size() > 0 ? fitted_.minCoeff() : 0);
     const ArrayXf deviation = variance_.max(1e-6F).sqrt() * static_cast<float>(scale_ * exploration);
-    const ArrayXf lead = (best - mean_) / deviation;
+    ArrayXf lead = best - mean_;
+    // As far as nothing is known here, the other device's shape is taken to hold.
+    if (hint_.size() > 0) lead -= hint_trust * static_cast<float>(scale_) * hint_ * variance_;
+    lead /= deviation;
     std::optional<size_t> choice;
     float highest = -1;
     for (Index i = 0; i < points_.rows(); ++i) {
@@ -103,8 +108,8 @@ class Surrogate::Model {
     std::optional<double> loss;
   };
 
-  // Log losses, clipped near their median: how bad a bad configuration is should not shape the model. Failures count as
-  // that clip, which is also the prior mean, zero.
+  // Log losses less the usual one, which is the prior mean. Those above it level off: how bad a bad configuration is
+  // should hardly shape the model. A failure counts as the worst success, or as usual if that is worse.
   [[nodiscard]] VectorXd targets() const {
     const auto all = [&](auto test) {
       return std::all_of(seen_.begin(), seen_.end(), [&](const auto& one) { return !one.loss || test(*one.loss); });
@@ -113,34 +118,39 @@ class Surrogate::Model {
     const auto scaled = [&](double loss) {
       return one_sign ? std::copysign(1, loss) * std::log(std::abs(loss)) : loss;
     };
-    // Later on the clip moves only now and then, since each move costs a pass over the whole pool.
+    // Later on the usual loss moves only now and then, since each move costs a pass over the whole pool.
     const size_t counted = seen_.size() < 48 ? seen_.size() : seen_.size() / 8 * 8;
     std::vector<double> sorted;
     for (size_t i = 0; i < counted; ++i) {
       if (seen_[i].loss) sorted.push_back(scaled(*seen_[i].loss));
     }
     std::sort(sorted.begin(), sorted.end());
-    double clip = 0;
+    double usual = 0;
     if (!sorted.empty()) {
-      // Where most fail, a failure must be worse than any success, or nothing would lead away from them.
-      clip = 2 * sorted.size() < counted
-                 ? sorted.back() + 0.5
-                 : sorted[static_cast<size_t>(static_cast<double>(sorted.size()) * clip_quantile)];
+      // Where most fail, a failure must be far worse than any success, or nothing would lead away from them.
+      usual = 2 * sorted.size() < counted
+                  ? sorted.back() + 0.5
+                  : sorted[static_cast<size_t>(static_cast<double>(sorted.size()) * usual_quantile)];
     }
+    const auto levelled = [&](double loss) {
+      return loss < usual ? loss - usual : -most_excess * std::expm1(usual - loss);
+    };
     VectorXd values = VectorXd::Zero(std::ssize(seen_));
     for (Index i = 0; i < values.size(); ++i) {
-      if (const auto& loss = seen_[i].loss)
-        values[i] = sorted.empty() ? -1 : -std::pow(std::max(clip - scaled(*loss), 0.0), emphasis);
+      if (const auto& loss = seen_[i].loss) {
+        values[i] = sorted.empty() ? -1 : levelled(scaled(*loss));
+      } else if (!sorted.empty()) {
+        values[i] = levelled(std::max(usual, sorted.back()));
+      }
     }
     return values;
   }
 
   [[nodiscard]] ArrayXf covariances(Index candidate) const {
     ArrayXf distance = ArrayXf::Zero(points_.rows());
-    for (Index axis = 0; axis < axes_; ++axis) {
+    for (const Index axis : varying_) {
       const auto apart = (points_.col(axis).array() - points_(candidate, axis)).abs();
-      const bool ordered = ordered_[axis];
-      distance += (ordered ? slope : 0) * apart + (apart * 1e30F).min(ordered ? step : step + slope / 2);
+      distance += axes_[axis].slope * apart + (apart * 1e30F).min(axes_[axis].step);
     }
     if (hint_.size() == 0) return (-distance).exp();
     // What was good on the other device may be good here, in proportion or in its own way.
@@ -176,8 +186,8 @@ class Surrogate::Model {
     fitted_ = values;
   }
 
-  std::vector<bool> ordered_;
-  Index axes_;
+  std::vector<Axis> axes_;
+  std::vector<Index> varying_;  // the axes on which the candidates differ
   MatrixXf points_;
   ArrayXf hint_;  // by candidate: another device's predicted loss
   std::vector<bool> tried_;
@@ -191,7 +201,7 @@ class Surrogate::Model {
   double scale_ = 1;
 };
 
-Surrogate::Surrogate(const std::vector<bool>& ordered_axes) : model_(std::make_unique<Model>(ordered_axes)) {}
+Surrogate::Surrogate(std::vector<Axis> axes) : model_(std::make_unique<Model>(std::move(axes))) {}
 Surrogate::~Surrogate() = default;
 void Surrogate::add_candidates(const std::vector<float>& coordinates) { model_->add(coordinates); }
 void Surrogate::observe(size_t candidate, std::optional<double> loss) {

@@ -10,8 +10,13 @@ namespace rigfit::tune {
 // costs pool x observations, not their cube.
 class Surrogate {
  public:
-  // A candidate has one coordinate for each axis, from 0 to 1. On an unordered axis only equality counts.
-  explicit Surrogate(const std::vector<bool>& ordered_axes);
+  // Two candidates' covariance is exp(-sum over the axes of (slope x distance, plus step if they differ)).
+  struct Axis {
+    float slope;
+    float step;
+  };
+
+  explicit Surrogate(std::vector<Axis> axes);
   Surrogate(const Surrogate&) = delete;
   Surrogate& operator=(const Surrogate&) = delete;
   ~Surrogate();
