@@ -13,6 +13,7 @@ constexpr size_t openings_from_prior = 3;
 constexpr int sampled_pool = 3000;  // of a space too large to list
 constexpr int neighbours_each_time = 250;
 constexpr int64_t trials_between_growths = 4;
+constexpr int64_t trials_of_growth = 256;
 
 }  // namespace
 
@@ -74,17 +75,25 @@ void Search::start_from(const Tuning& prior) {
 }
 
 // A few parameters at a time, by steps of every size from one position to the whole range.
+std::optional<size_t> Search::draw_neighbour(Point point) {
+  do {
+    const size_t axis = random_.below(point.size());
+    const int64_t size = space_.parameters[axis].domain.size();
+    const auto step = static_cast<int64_t>(std::pow(static_cast<double>(size), random_.between(0, 1)));
+    point[axis] = std::clamp<int64_t>(point[axis] + (random_.below(2) == 0 ? step : -step), 0, size - 1);
+  } while (random_.below(2) == 0);
+  return space_.repair(point, random_) ? std::optional(candidate_for(point)) : std::nullopt;
+}
+
 void Search::grow_around(const Point& centre) {
-  for (int i = 0; i < neighbours_each_time && std::ssize(pool_) < Space::most_listed; ++i) {
-    Point point = centre;
-    do {
-      const size_t axis = random_.below(point.size());
-      const int64_t size = space_.parameters[axis].domain.size();
-      const auto step = static_cast<int64_t>(std::pow(static_cast<double>(size), random_.between(0, 1)));
-      point[axis] = std::clamp<int64_t>(point[axis] + (random_.below(2) == 0 ? step : -step), 0, size - 1);
-    } while (random_.below(2) == 0);
-    if (space_.repair(point, random_)) candidate_for(point);
+  for (int i = 0; i < neighbours_each_time; ++i) draw_neighbour(centre);
+}
+
+std::optional<size_t> Search::untried_near(const Point& centre) {
+  for (int i = 0; i < neighbours_each_time; ++i) {
+    if (const auto next = draw_neighbour(centre); next && !tried_[*next]) return next;
   }
+  return std::nullopt;
 }
 
 std::vector<Value> Search::upcoming(size_t most) const {
@@ -99,16 +108,22 @@ std::vector<Value> Search::upcoming(size_t most) const {
 double Search::exploration() const {
   if (!listed_) return 8;  // neighbours lie so close that the search would creep
   if (prior_trials_used_ > 0) return 3.1;
-  return std::max(25 / std::sqrt(static_cast<double>(observed_ + 1)), 1.75);
+  return 25 / std::sqrt(static_cast<double>(observed_ + 1));
 }
 
 std::optional<Point> Search::propose() {
   while (!opening_.empty() && tried_[opening_.front()]) opening_.pop_front();
   if (!opening_.empty()) return pool_[opening_.front()];
   if (exhaustive_ || pool_.empty()) return std::nullopt;
-  if (!listed_ && best_ && since_growth_++ % trials_between_growths == 0) grow_around(best_->second);
+  const bool can_step = !listed_ && best_;
+  if (can_step && observed_ <= trials_of_growth && since_growth_++ % trials_between_growths == 0)
+    grow_around(best_->second);
+  // Later the model's best guess is a nearest neighbour, which in so large a space is no step at all.
+  const bool steps = can_step && observed_ > trials_of_growth && observed_ % 2 == 1;
+  std::optional<size_t> choice = steps ? untried_near(best_->second) : std::nullopt;
   flush_pool();
-  const auto choice = surrogate_.most_promising(exploration());
+  if (!choice) choice = surrogate_.most_promising(exploration());
+  if (!choice && !listed_) choice = untried_near(Point(pool_[random_.below(pool_.size())]));  // the sample is used up
   return choice ? std::optional(pool_[*choice]) : std::nullopt;
 }
 

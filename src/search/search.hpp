@@ -26,6 +26,8 @@ class Search {
   size_t candidate_for(const Point& point);
   void flush_pool();
   void start_from(const Tuning& prior);
+  std::optional<size_t> draw_neighbour(Point point);  // joins the pool
+  std::optional<size_t> untried_near(const Point& centre);
   void grow_around(const Point& centre);
   [[nodiscard]] double exploration() const;
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "search/observations.hpp"
+
 namespace rigfit::tune {
 namespace {
 
@@ -15,13 +17,12 @@ using Eigen::MatrixXf;
 using Eigen::VectorXd;
 
 constexpr float noise = 0.003F;
-constexpr double usual_quantile = 0.42;
-constexpr double most_excess = 0.2;  // of a log loss over the usual one
 constexpr float hint_weight = 0.05F;
 constexpr float hint_slope = 0.25F;
 constexpr float hint_trust = 0.3F;
 constexpr size_t least_for_hint = 8;
-constexpr Index most_observations = 400;  // beyond this the worse half is dropped, which bounds time and memory
+constexpr auto most_fitted = static_cast<Index>(Observations::most_chosen);
+constexpr float optimism = 1.5F;  // in deviations
 
 // Expected improvement in units of the deviation, at a lead of `z` deviations.
 float improvement(float z) {
@@ -36,7 +37,7 @@ float improvement(float z) {
     }
     return values;
   }();
-  if (z >= reach) return z;
+  if (z >= reach || std::isnan(z)) return z;
   const float place = (std::max<float>(z, -reach) + reach) * steps;
   const auto below = static_cast<size_t>(place);
   return table[below] + (table[below + 1] - table[below]) * (place - static_cast<float>(below));
@@ -59,130 +60,112 @@ class Surrogate::Model {
     }
     tried_.resize(points_.rows());
     if (hint_.size() > 0) hint_.conservativeResizeLike(ArrayXf::Zero(points_.rows()));
-    absorbed_ = 0;
   }
 
-  void observe(Index candidate, std::optional<double> loss) {
+  void observe(size_t candidate, std::optional<double> loss) {
     tried_[candidate] = true;
-    seen_.push_back({candidate, loss});
-    if (std::ssize(seen_) < most_observations) return;
-    std::stable_sort(seen_.begin(), seen_.end(),
-                     [](const auto& a, const auto& b) { return a.loss && (!b.loss || a.loss < b.loss); });
-    seen_.resize(seen_.size() / 2);
-    absorbed_ = 0;
+    if (seen_.add({candidate, loss})) start_afresh();
   }
 
   void turn_into_prior() {
-    if (seen_.size() >= least_for_hint) {
+    if (seen_.count() >= least_for_hint) {
+      seen_.choose_anew();
+      start_afresh();
       update();
       hint_ = mean_ / std::max(1e-6F, std::sqrt(mean_.square().mean()));
     }
-    seen_.clear();
+    seen_ = {};
     tried_.assign(tried_.size(), false);
-    absorbed_ = 0;
+    start_afresh();
   }
 
   std::optional<size_t> most_promising(double exploration) {
     update();
     const auto best = static_cast<float>(fitted_.size() > 0 ? fitted_.minCoeff() : 0);
-    const ArrayXf deviation = variance_.max(1e-6F).sqrt() * static_cast<float>(scale_ * exploration);
-    ArrayXf lead = best - mean_;
+    const ArrayXf deviation = variance_.max(1e-6F).sqrt() * static_cast<float>(scale_);
+    ArrayXf gain = best - mean_;
     // As far as nothing is known here, the other device's shape is taken to hold.
-    if (hint_.size() > 0) lead -= hint_trust * static_cast<float>(scale_) * hint_ * variance_;
-    lead /= deviation;
+    if (hint_.size() > 0) gain -= hint_trust * static_cast<float>(scale_) * hint_ * variance_;
+    if (seen_.count() > Observations::most_chosen) {
+      // Between fits, expected improvement would spend every trial on one unknown region. Every other trial refines.
+      if (seen_.count() % 2 == 0) gain += optimism * deviation;
+    } else {
+      const ArrayXf widened = deviation * static_cast<float>(exploration);
+      gain = widened * (gain / widened).eval().unaryExpr([](float lead) { return improvement(lead); });
+    }
     std::optional<size_t> choice;
-    float highest = -1;
-    for (Index i = 0; i < points_.rows(); ++i) {
-      const float gain = deviation[i] * improvement(lead[i]);
-      if (gain > highest && !tried_[i]) {
-        highest = gain;
-        choice = i;
-      }
+    for (Index i = 0; i < gain.size(); ++i) {
+      if ((!choice || gain[i] > gain[static_cast<Index>(*choice)]) && !tried_[i]) choice = i;
     }
     return choice;
   }
 
  private:
-  struct Observation {
-    Index candidate;
-    std::optional<double> loss;
-  };
+  void start_afresh() { absorbed_ = covered_ = 0; }
 
-  // Log losses less the usual one, which is the prior mean. Those above it level off: how bad a bad configuration is
-  // should hardly shape the model. A failure counts as the worst success, or as usual if that is worse.
-  [[nodiscard]] VectorXd targets() const {
-    const auto all = [&](auto test) {
-      return std::all_of(seen_.begin(), seen_.end(), [&](const auto& one) { return !one.loss || test(*one.loss); });
-    };
-    const bool one_sign = all([](double loss) { return loss > 0; }) || all([](double loss) { return loss < 0; });
-    const auto scaled = [&](double loss) {
-      return one_sign ? std::copysign(1, loss) * std::log(std::abs(loss)) : loss;
-    };
-    // Later on the usual loss moves only now and then, since each move costs a pass over the whole pool.
-    const size_t counted = seen_.size() < 48 ? seen_.size() : seen_.size() / 8 * 8;
-    std::vector<double> sorted;
-    for (size_t i = 0; i < counted; ++i) {
-      if (seen_[i].loss) sorted.push_back(scaled(*seen_[i].loss));
-    }
-    std::sort(sorted.begin(), sorted.end());
-    double usual = 0;
-    if (!sorted.empty()) {
-      // Where most fail, a failure must be far worse than any success, or nothing would lead away from them.
-      usual = 2 * sorted.size() < counted
-                  ? sorted.back() + 0.5
-                  : sorted[static_cast<size_t>(static_cast<double>(sorted.size()) * usual_quantile)];
-    }
-    const auto levelled = [&](double loss) {
-      return loss < usual ? loss - usual : -most_excess * std::expm1(usual - loss);
-    };
-    VectorXd values = VectorXd::Zero(std::ssize(seen_));
-    for (Index i = 0; i < values.size(); ++i) {
-      if (const auto& loss = seen_[i].loss) {
-        values[i] = sorted.empty() ? -1 : levelled(scaled(*loss));
-      } else if (!sorted.empty()) {
-        values[i] = levelled(std::max(usual, sorted.back()));
-      }
-    }
-    return values;
+  [[nodiscard]] Index candidate_at(Index position) const {
+    return static_cast<Index>(seen_.chosen()[position].candidate);
   }
 
-  [[nodiscard]] ArrayXf covariances(Index candidate) const {
-    ArrayXf distance = ArrayXf::Zero(points_.rows());
+  // With the candidates from `first` on.
+  [[nodiscard]] ArrayXf covariances(Index candidate, Index first) const {
+    const Index count = points_.rows() - first;
+    ArrayXf distance = ArrayXf::Zero(count);
     for (const Index axis : varying_) {
-      const auto apart = (points_.col(axis).array() - points_(candidate, axis)).abs();
+      const auto apart = (points_.col(axis).tail(count).array() - points_(candidate, axis)).abs();
       distance += axes_[axis].slope * apart + (apart * 1e30F).min(axes_[axis].step);
     }
     if (hint_.size() == 0) return (-distance).exp();
     // What was good on the other device may be good here, in proportion or in its own way.
-    return (-distance - hint_slope * (hint_ - hint_[candidate]).abs()).exp() + hint_weight * hint_[candidate] * hint_;
+    const auto hint = hint_.tail(count);
+    return (-distance - hint_slope * (hint - hint_[candidate]).abs()).exp() + hint_weight * hint_[candidate] * hint;
+  }
+
+  // An observation's column of the basis, for the candidates from `first` on.
+  void fill_column(Index position, Index first) {
+    auto rows = basis_.middleRows(first, points_.rows() - first);
+    const Eigen::VectorXf known = factor_.row(position).head(position).cast<float>();
+    rows.col(position) = covariances(candidate_at(position), first).matrix();
+    rows.col(position).noalias() -= rows.leftCols(position) * known;
+    rows.col(position) /= static_cast<float>(factor_(position, position));
+    variance_.tail(rows.rows()) -= rows.col(position).array().square();
+  }
+
+  void cover_new_candidates() {
+    const Index size = points_.rows();
+    const Index added = size - covered_;
+    if (size > basis_.rows()) {
+      MatrixXf larger(std::max(size, basis_.rows() * 3 / 2), most_fitted);  // untouched pages cost nothing
+      larger.topLeftCorner(covered_, absorbed_) = basis_.topLeftCorner(covered_, absorbed_);
+      basis_.swap(larger);
+    }
+    variance_.conservativeResize(size);
+    variance_.tail(added) = 1;
+    if (hint_.size() > 0) variance_.tail(added) += hint_weight * hint_.tail(added).square();
+    for (Index position = 0; position < absorbed_; ++position) fill_column(position, covered_);
+    mean_.conservativeResize(size);
+    mean_.tail(added) = basis_.block(covered_, 0, added, absorbed_) * weights_.head(absorbed_);
+    covered_ = size;
   }
 
   void absorb(Index position) {
-    const Index candidate = seen_[position].candidate;
-    const Eigen::VectorXf known = basis_.row(candidate).head(position);
-    const float pivot = std::sqrt(std::max(variance_[candidate], 0.0F) + noise);
-    factor_.row(position).head(position) = known.cast<double>();
-    factor_(position, position) = pivot;
-    basis_.col(position) = covariances(candidate).matrix();
-    basis_.col(position).noalias() -= basis_.leftCols(position) * known;
-    basis_.col(position) /= pivot;
-    variance_ -= basis_.col(position).array().square();
+    const Index candidate = candidate_at(position);
+    factor_.row(position).head(position) = basis_.row(candidate).head(position).cast<double>();
+    factor_(position, position) = std::sqrt(std::max(variance_[candidate], 0.0F) + noise);
+    fill_column(position, 0);
   }
 
   void update() {
-    const VectorXd values = targets();
+    if (covered_ < points_.rows()) cover_new_candidates();
+    const std::vector<double> targets = seen_.targets();
+    const VectorXd values = VectorXd::Map(targets.data(), std::ssize(targets));
     const Index count = values.size();
-    if (absorbed_ == 0) {
-      variance_ = ArrayXf::Ones(points_.rows());
-      if (hint_.size() > 0) variance_ += hint_weight * hint_.square();
-      basis_.resize(points_.rows(), most_observations);  // untouched pages cost nothing
-    }
     const Index unchanged = absorbed_ > 0 && values.head(absorbed_) == fitted_ ? absorbed_ : 0;
     for (; absorbed_ < count; ++absorbed_) absorb(absorbed_);
-    const VectorXd weights = factor_.topLeftCorner(count, count).triangularView<Eigen::Lower>().solve(values);
-    if (unchanged == 0) mean_ = ArrayXf::Zero(points_.rows());
-    mean_ += (basis_.middleCols(unchanged, count - unchanged) * weights.tail(count - unchanged).cast<float>()).array();
-    scale_ = std::max(1e-6, weights.norm() / std::sqrt(std::max<Index>(count, 1)));
+    weights_ = factor_.topLeftCorner(count, count).triangularView<Eigen::Lower>().solve(values).cast<float>();
+    if (unchanged == 0) mean_.setZero();
+    mean_ += (basis_.block(0, unchanged, covered_, count - unchanged) * weights_.tail(count - unchanged)).array();
+    scale_ = std::max(1e-6, weights_.norm() / std::sqrt(std::max<Index>(count, 1)));
     fitted_ = values;
   }
 
@@ -191,11 +174,13 @@ class Surrogate::Model {
   MatrixXf points_;
   ArrayXf hint_;  // by candidate: another device's predicted loss
   std::vector<bool> tried_;
-  std::vector<Observation> seen_;
-  Index absorbed_ = 0;  // how many of them the members below reflect
-  MatrixXd factor_ = MatrixXd::Zero(most_observations, most_observations);
+  Observations seen_;
+  Index absorbed_ = 0;  // how many of the chosen observations the members below reflect
+  Index covered_ = 0;   // and for how many candidates
+  MatrixXd factor_ = MatrixXd::Zero(most_fitted, most_fitted);
   MatrixXf basis_;  // the pool's covariances with the observations, times the factor's inverse
   VectorXd fitted_;
+  Eigen::VectorXf weights_;
   ArrayXf mean_;
   ArrayXf variance_;
   double scale_ = 1;
@@ -204,9 +189,7 @@ class Surrogate::Model {
 Surrogate::Surrogate(std::vector<Axis> axes) : model_(std::make_unique<Model>(std::move(axes))) {}
 Surrogate::~Surrogate() = default;
 void Surrogate::add_candidates(const std::vector<float>& coordinates) { model_->add(coordinates); }
-void Surrogate::observe(size_t candidate, std::optional<double> loss) {
-  model_->observe(static_cast<Index>(candidate), loss);
-}
+void Surrogate::observe(size_t candidate, std::optional<double> loss) { model_->observe(candidate, loss); }
 void Surrogate::turn_into_prior() { model_->turn_into_prior(); }
 std::optional<size_t> Surrogate::most_promising(double exploration) { return model_->most_promising(exploration); }
 

@@ -31,7 +31,8 @@ class Surrogate {
   // device's.
   void turn_into_prior();
 
-  // The unobserved candidate of the highest expected improvement, with the deviations scaled by `exploration`.
+  // The unobserved candidate of the highest expected improvement, with the deviations scaled by `exploration`. Late in
+  // a long search, the one of the lowest confidence bound.
   std::optional<size_t> most_promising(double exploration);
 
  private:

@@ -62,6 +62,31 @@ TEST(Search, ATrillionPointsAreSearchedWithoutRepeatsAndAlikeForOneSeed) {
   EXPECT_DOUBLE_EQ(*warm.best->value, 3 * *tuning.best->value);
 }
 
+TEST(Search, ALongSearchOfATrillionPointsKeepsClosingIn) {
+  const Job job = job_with(vast);
+  Simulated device(bowl);
+  const Tuning tuning = run_tuning(job.space, device, {.budget = 700, .seed = 1, .is_noisy = false});
+  const Strings tried = configs_of(tuning);
+  EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), 700);
+  EXPECT_LT(*tuning.best->value, 1.002);
+}
+
+TEST(Search, ALongSearchGoesOnFindingGoodConfigurations) {
+  const Job job = job_with("[space]\na = {from = 660, to = 739}\nb = {from = 660, to = 739}");
+  Simulated device(bowl);
+  const Tuning tuning = run_tuning(job.space, device, {.budget = 800, .is_noisy = false});
+  const auto is_near_best = [](const Trial& trial) { return trial.value < 1.01005; };  // the 317 within 10 of it
+  EXPECT_GT(std::count_if(tuning.trials.begin(), tuning.trials.end(), is_near_best), 300);
+}
+
+TEST(Search, FailuresDoNotHideSmallDifferences) {
+  const Job job = job_with("[space]\na = {from = 670, to = 709}\nb = {from = 690, to = 729}\nc = [699, 700, 702]");
+  Simulated device([](const Value& config) {
+    return config.at("b").integer() > 720 ? std::nullopt : std::optional(1 + bowl(config) / 100);
+  });
+  EXPECT_LT(*run_tuning(job.space, device, {.budget = 80, .is_noisy = false}).best->value, 1.010003);
+}
+
 TEST(Search, ASmallSpaceIsExhaustedWithItsConditionsAndConstraints) {
   const Job job = job_with(
       "[space]\nmode = ['a', 'b']\ntile = {from = 2, to = 8, factor = 2, when = \"mode == 'b'\"}\nrate = {from = 0.1, "
