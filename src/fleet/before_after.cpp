@@ -19,7 +19,7 @@ Pairing pair_devices(const Host& before, const Host& after) {
   const auto pair_where = [&](const std::function<bool(const Device&, const Device&)>& alike) {
     for (const Device& old : before.devices) {
       for (const Device& now : after.devices) {
-        if (!pairs.contains(old.id) && !has(taken, now.id) && alike(old, now))
+        if (alike(old, now) && !pairs.contains(old.id) && !has(taken, now.id))
           pairs[old.id] = taken.emplace_back(now.id);
       }
     }

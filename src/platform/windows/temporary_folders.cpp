@@ -11,8 +11,8 @@ namespace rigfit {
 std::optional<std::string> make_temporary_folder(std::string_view name_start) {
   const auto parent = win32::text_from([](wchar_t* to, DWORD size) { return ::GetTempPathW(size, to); });
   for (int taken = 0; parent; ++taken) {
-    const std::string path =
-        with_forward_slashes(formatted("{}{}{}-{}", win32::narrow(*parent), name_start, ::GetCurrentProcessId(), taken));
+    std::string path = with_forward_slashes(
+        formatted("{}{}{}-{}", win32::narrow(*parent), name_start, ::GetCurrentProcessId(), taken));
     if (::CreateDirectoryW(win32::native_path(path).c_str(), nullptr) != 0) return path;
     if (::GetLastError() != ERROR_ALREADY_EXISTS) break;
   }
