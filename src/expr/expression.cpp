@@ -19,22 +19,27 @@ void visit_tree(const Node& node, const std::function<void(const Node&)>& visito
 
 }  // namespace
 
-Expression::Expression(std::string source, const expr::Names& names, Place place)
-    : source_(std::move(source)), place_(std::move(place)) {
+Expression::Expression(std::string source, const expr::Names& names, Place place) : place_(std::move(place)) {
+  const auto parsed = std::make_shared<Parsed>();
+  parsed_ = parsed;
+  parsed->source = std::move(source);
   try {
-    root_ = expr::parse(source_, names);
+    parsed->root = expr::parse(parsed->source, names);
   } catch (const expr::Fault& fault) {
     throw error(fault);
   }
 }
 
+Expression Expression::written_at(Place place) const { return {parsed_, std::move(place)}; }
+
 InputError Expression::error(const expr::Fault& fault) const {
   constexpr size_t most_quoted = 120;
+  const std::string& source = parsed_->source;
   const size_t at = fault.at.value_or(0);
-  const size_t line_start = at == 0 ? 0 : source_.rfind('\n', at - 1) + 1;
-  const std::string_view before = std::string_view(source_).substr(line_start, at - line_start);
+  const size_t line_start = at == 0 ? 0 : source.rfind('\n', at - 1) + 1;
+  const std::string_view before = std::string_view(source).substr(line_start, at - line_start);
   const auto column = 1 + std::count_if(before.begin(), before.end(), [](char byte) { return (byte & 0xc0) != 0x80; });
-  const std::string line = source_.substr(line_start, source_.find('\n', line_start) - line_start);
+  const std::string line = source.substr(line_start, source.find('\n', line_start) - line_start);
   return place_.error(formatted("column {} of \"{:.{}}{}\": {}", column, line, most_quoted,
                                 line.size() > most_quoted ? "..." : "", fault.cause));
 }
@@ -49,23 +54,23 @@ const Value& Expression::evaluate(const Node& node, expr::Scope& scope, Value& s
 
 Value Expression::value(expr::Scope& scope) const {
   Value scratch;
-  return evaluate(root_, scope, scratch);
+  return evaluate(root(), scope, scratch);
 }
 
 std::optional<bool> Expression::holds(expr::Scope& scope) const {
   Value scratch;
-  const Value& result = evaluate(root_, scope, scratch);
+  const Value& result = evaluate(root(), scope, scratch);
   return result.is_null() ? std::nullopt : std::optional(expr::is_truthy(result));
 }
 
 std::string Expression::text_of(const Node& node) const {
-  return join(words(source_.substr(node.begin, node.end - node.begin)), " ");
+  return join(words(parsed_->source.substr(node.begin, node.end - node.begin)), " ");
 }
 
 std::string Expression::explain(expr::Scope& scope, const std::string& describe_model) const {
   Value scratch;
-  const bool unknown = evaluate(root_, scope, scratch).is_null();
-  const Node* clause = &root_;
+  const bool unknown = evaluate(root(), scope, scratch).is_null();
+  const Node* clause = &root();
   while (clause->op == Op::all) {
     const auto to_blame = std::find_if(clause->operands.begin(), clause->operands.end(), [&](const Node& part) {
       const Value& result = evaluate(part, scope, scratch);
@@ -89,6 +94,6 @@ std::string Expression::explain(expr::Scope& scope, const std::string& describe_
                    join(facts, ", "));
 }
 
-void Expression::visit(const std::function<void(const Node&)>& visitor) const { visit_tree(root_, visitor); }
+void Expression::visit(const std::function<void(const Node&)>& visitor) const { visit_tree(root(), visitor); }
 
 }  // namespace rigfit

@@ -93,6 +93,7 @@ Token next_token(std::string_view rest, uint32_t at) {
 
 std::vector<Token> tokenise(std::string_view source) {
   std::vector<Token> tokens;
+  tokens.reserve(16);
   for (size_t at = 0; at < source.size();) {
     if (source[at] == '#') {
       at = source.find('\n', at);

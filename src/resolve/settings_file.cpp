@@ -1,7 +1,8 @@
 #include "resolve/settings_file.hpp"
 
 #include <algorithm>
-#include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/format.hpp"
 #include "base/toml.hpp"
@@ -38,6 +39,7 @@ std::vector<Demand> read_device(const Value& table) {
   if (table.members().empty())
     throw InputError(table.line(), "a recipe's device is empty; use a [[class]] for any device");
   std::vector<Demand> demands;
+  demands.reserve(table.members().size());
   for (const auto& [fact, value] : table.members()) {
     const Demand& demand = demands.emplace_back(
         Demand{index_of(Facts::binding(fact)->slot), value.is_array() ? value.items() : Value::Array{value}});
@@ -91,6 +93,8 @@ class Loader {
     Entry defaults{.name = "defaults", .place = Place{path_, 1}};
     with(document, "defaults",
          [&](const Value& table) { add_values(defaults, files_.with_includes(table, path_), policy_.keys); });
+    if (const Value* recipes = document.find("recipe"); recipes != nullptr && recipes->is_array())
+      policy_.entries.reserve(2 * recipes->items().size());  // with room for the other levels
     for_each(document, "recipe", [&](const Value& table) { read_entry(table, Level::recipe); });
     for_each(document, "class", [&](const Value& table) { read_entry(table, Level::device_class); });
     policy_.entries.push_back(std::move(defaults));
@@ -161,6 +165,13 @@ class Loader {
     return {source.text(), {find, all, Facts::model_words}, {file, source.line()}};
   }
 
+  // The recipes of different devices tend to have the same conditions.
+  Expression condition(const Value& source) {
+    auto known = conditions_.find(source.text());
+    if (known == conditions_.end()) known = conditions_.emplace(source.text(), compile(source, path_)).first;
+    return known->second.written_at({path_, source.line()});
+  }
+
   void read_context(const Value& table) {
     for (const auto& [name, plain] : flatten(table, path_)) {
       if (Facts::binding(name) || has({"true", "false", "KiB", "MiB", "GiB"}, name)) {
@@ -176,7 +187,7 @@ class Loader {
     const size_t errors_before = errors_ != nullptr ? errors_->size() : 0;
     attempt([&] { refuse_unknown_keys(table, level == Level::recipe ? recipe_keys : class_keys); });
     Entry entry{.level = level, .name = unique_name(table, name_of(level)), .place = Place{path_, table.line()}};
-    with(table, "when", [&](const Value& source) { entry.when = compile(source, path_); });
+    with(table, "when", [&](const Value& source) { entry.when = condition(source); });
     if (level == Level::recipe) {
       attempt([&] { entry.device = read_device(table.at("device")); });
       attempt([&] { entry.evidence = required_text(table.at("evidence"), "evidence"); });
@@ -243,7 +254,8 @@ class Loader {
   ValueFiles files_;
   std::vector<InputError>* errors_;
   Policy policy_;
-  std::set<std::string> names_;
+  std::unordered_set<std::string> names_;
+  std::unordered_map<std::string, Expression> conditions_;
   Strings guard_names_;
   std::vector<Value> waivers_;
 };
@@ -260,6 +272,7 @@ bool is_settings_file(const Value& document) {
 }
 
 void add_values(Entry& entry, const PlainValues& values, KeyTable& keys) {
+  entry.assignments.reserve(entry.assignments.size() + values.size());
   for (const auto& [key, plain] : values) entry.assignments.push_back({keys.add(key), plain.value, plain.place});
 }
 

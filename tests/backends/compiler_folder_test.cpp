@@ -51,8 +51,8 @@ TEST_F(CompilerFolders, TheNextOneRemovesThoseThatAreOldAndUnused) {
   make_old(parent_of(temporary.write("another-program/lock", "")));
   temporary.write("rigfit-compiler-young/lock", "");
   { const CompilerFolder next(radeon, Backend::hip); }
-  EXPECT_THAT(list_folder(temporary.path()),
-              ::testing::UnorderedElementsAre("another-program", "rigfit-compiler-young", file_name_of(path_of(in_use))));
+  EXPECT_THAT(list_folder(temporary.path()), ::testing::UnorderedElementsAre("another-program", "rigfit-compiler-young",
+                                                                             file_name_of(path_of(in_use))));
 }
 
 TEST_F(CompilerFolders, LeaveTheVariablesAloneWhereNoneCanBeMade) {

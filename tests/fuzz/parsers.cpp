@@ -5,7 +5,10 @@
 
 #include "base/encoding.hpp"
 #include "base/fields.hpp"
+#include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/plain_toml.hpp"
+#include "base/toml.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
 #include "expr/reasoning.hpp"
@@ -43,6 +46,31 @@ void use_expression(std::string_view input) {
   const auto holds = expression.holds(scope);
   require(!never || holds != true, "a contradiction never holds");
   if (holds != true) static_cast<void>(expression.explain(scope, "the name"));
+}
+
+// With what equality leaves out: types, lines and order.
+std::string spelled_out(const Value& value) {
+  std::string text = formatted("({} {} ", value.line(), value.type_name());
+  if (value.is_object()) {
+    for (const auto& [key, member] : value.members()) text += key + spelled_out(member);
+  } else if (value.is_array()) {
+    for (const Value& item : value.items()) text += spelled_out(item);
+  } else {
+    text += json_line(value);
+  }
+  return text + ")";
+}
+
+void use_toml(std::string_view input) {
+  const auto plain = read_plain_toml(input);
+  if (!plain) throw InputError(0, "not plain");
+  const std::string not_plain = std::string(input) + "\n# é";
+  require(!read_plain_toml(not_plain), "an accent leaves a text to toml++");
+  try {
+    require(spelled_out(*plain) == spelled_out(parse_toml(not_plain)), "plain TOML reads as in toml++");
+  } catch (const InputError& error) {
+    require(contains(error.what(), "dots in one line"), "plain TOML is valid");
+  }
 }
 
 void use_template(std::string_view input) {
@@ -134,6 +162,12 @@ std::vector<Target> parser_targets() {
                         "min(x ** 2, 1 << 4) // ceil_div(7, 2) % 3 if 1 < x <= 6 else -1.5e3",
                         "round(log2(x * GiB), 2) + abs(~0x1F ^ 3) + [1, 2][-1]",
                         "measured('a.b', n=1) > 0 or 'a' * 2 == '\\x41'"};
+       }},
+      {"toml", use_toml,
+       [] {
+         return Strings{
+             "a = 1 # one\nb.c.d = -0.5\nb.c.e = [ 'x', [true], # list\n {f = 0, g.h = \"\"},\n]\nb.i = {}\n",
+             "\n[[a]]\na.a = 1\n[b]\n\ta = [ ]\n[[a]] # again\na.b = 'a'\nb = 10.25"};
        }},
       {"template", use_template,
        [] {

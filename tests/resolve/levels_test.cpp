@@ -123,6 +123,9 @@ TEST_F(Levels, BadFilesGiveTheirLineAndCause) {
        "app.toml:11: column 1 of \"batch // (sm - 90)\": division by zero"},
       {device_class("x", "when = 'false and a > 1'"),
        "app.toml:11: column 11 of \"false and a > 1\": unknown name 'a'"},
+      {"[[recipe]]\nname = 'r'\ndevice.name = 'other'\nevidence = 'e'\nwhen = 'batch // 0'\n" +
+           device_class("x", "when = 'batch // 0'"),
+       "app.toml:16: column 1 of \"batch // 0\": division by zero"},
       {device_class("x", "include = 'one.toml'"), "two.toml:2: an include cycle: one.toml -> two.toml -> one.toml"},
       {device_class("x", "include = 'gone.toml'"), "app.toml:11: cannot include gone.toml"},
       {device_class("x", "compute = { a = 'b', b = 'a' }"), "app.toml:11: a cycle"},
