@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
+import subprocess
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from pairs import Limit, Target, output_of, seconds_of
 
@@ -14,6 +16,16 @@ from pairs import Limit, Target, output_of, seconds_of
 def rigfit_figure(rigfit: str, backend: str, name: str) -> float:
     profile = json.loads(output_of(rigfit, "profile", "--json", "--no-save", "--backend", backend, "--only", name))
     return float(profile["measurements"][0]["value"]) / 1e9
+
+
+def beside_other_work(measure: Callable[[], float]) -> float:
+    rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0)]
+    try:
+        return measure()
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
 
 
 def quick_set_seconds(rigfit: str, backend: str) -> float:
@@ -59,6 +71,13 @@ def targets(programs: Path) -> list[Target | Limit]:
             lambda: likwid(f"peakflops_sp_{widest}_fma", in_l1, "MFlops/s"),
             "GFLOP/s",
             at_least=0.97,
+        ),
+        Target(
+            "cpu-busy",
+            lambda: beside_other_work(lambda: rigfit_figure(rigfit, "cpu", "compute.fp32")),
+            lambda: rigfit_figure(rigfit, "cpu", "compute.fp32"),
+            "GFLOP/s",
+            at_least=0.3,
         ),
         Target(
             "cpu-read",

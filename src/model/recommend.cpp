@@ -38,9 +38,9 @@ Recommendation best_of(const Host& host, const std::vector<const Measurement*>& 
     const bool tied = figure->value >= tie_ratio * ranked.front()->value;
     if (tied && base_rank(figure->subject.backend) > base_rank(best->subject.backend)) best = figure;
   }
-  const std::string rate = formatted("{} {}", best->subject.name, show_quantity(best->value, best->unit));
-  Recommendation result{best->subject.device, best->subject.backend,
-                        "the only hardware with a trusted figure: " + rate};
+  const std::string rate = formatted("{} {}{}", best->subject.name, show_quantity(best->value, best->unit),
+                                     best->flags.empty() ? "" : " (" + join(best->flags, ", ") + ")");
+  Recommendation result{best->subject.device, best->subject.backend, "the only hardware with a valid figure: " + rate};
   if (ranked.size() > 1) {
     const Measurement& rival = *ranked[best == ranked.front() ? 1 : 0];
     result.reason =
@@ -65,7 +65,7 @@ Recommendation recommend(const Profile& profile) {
   const Device& device =
       discredited || has_failed(profile, usual.id, host.usable_backends(usual).front()) ? host.cpu() : usual;
   return {device.id, host.usable_backends(device).front(),
-          "a default, as no hardware device has a trusted compute.fp32 or bandwidth.read figure"};
+          "a default, as no hardware device has a valid compute.fp32 or bandwidth.read figure"};
 }
 
 }  // namespace rigfit

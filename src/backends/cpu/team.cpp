@@ -1,6 +1,7 @@
 #include "backends/cpu/team.hpp"
 
 #include <algorithm>
+#include <set>
 #include <system_error>
 
 #include "base/error.hpp"
@@ -9,7 +10,8 @@
 
 namespace rigfit::cpu {
 
-Team::Team(const std::vector<int>& cpus) : spans_(cpus.size()) {
+Team::Team(const std::vector<int>& cpus)
+    : spans_(cpus.size()), may_share_cpus_(std::set(cpus.begin(), cpus.end()).size() < cpus.size()) {
   try {
     for (size_t member = 0; member < cpus.size(); ++member)
       threads_.emplace_back(&Team::serve, this, member, cpus[member]);
@@ -37,15 +39,24 @@ void Team::dismiss() {
   for (std::thread& thread : threads_) thread.join();
 }
 
+// To yield hands a busy CPU to another program for a whole time slice, which would swamp the time of short work.
+void Team::arrive(std::atomic<int64_t>& arrivals, int64_t awaited) const {
+  constexpr double spin_seconds = 0.02;  // a container may promise CPUs that it does not give
+  if (++arrivals >= awaited) return;
+  for (const double until = now_seconds() + spin_seconds; arrivals < awaited;) {
+    if (may_share_cpus_ || now_seconds() > until) std::this_thread::yield();
+  }
+}
+
 void Team::serve(size_t member, int cpu) {
-  pin_this_thread(cpu);
+  if (!pin_this_thread(cpu)) may_share_cpus_ = true;
   for (uint32_t served = 0;; ++served) {
     std::unique_lock lock(mutex_);
     started_.wait(lock, [&] { return round_ != served; });
     if (job_ == nullptr) return;
     lock.unlock();
     // Waking takes tens of microseconds, which must not count as work.
-    for (++awake_; awake_ < size();) std::this_thread::yield();
+    arrive(awake_, static_cast<int64_t>(size()));
     spans_[member].start = now_seconds();
     (*job_)(member);
     spans_[member].end = now_seconds();

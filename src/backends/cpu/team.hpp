@@ -23,6 +23,9 @@ class Team {
   // Calls `job(member)` on every thread. Returns the seconds from their common start to the last one's end.
   double run(const std::function<void(size_t member)>& job);
 
+  // For a job's threads: adds one to `arrivals`, and waits until they reach `awaited`.
+  void arrive(std::atomic<int64_t>& arrivals, int64_t awaited) const;
+
  private:
   struct alignas(64) Span {
     double start = 0;
@@ -34,6 +37,7 @@ class Team {
   void dismiss();
 
   std::vector<Span> spans_;
+  std::atomic<bool> may_share_cpus_;
   const std::function<void(size_t)>* job_ = nullptr;  // null dismisses the threads
   // Not atomic waits, with which MinGW's library loses wake-ups.
   std::mutex mutex_;
@@ -41,7 +45,7 @@ class Team {
   std::condition_variable finished_;
   uint32_t round_ = 0;
   size_t working_ = 0;
-  std::atomic<uint32_t> awake_{0};
+  std::atomic<int64_t> awake_{0};
   std::vector<std::thread> threads_;
 };
 

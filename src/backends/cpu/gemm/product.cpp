@@ -85,13 +85,7 @@ void Product::run(int64_t times) {
   });
 }
 
-void Product::meet(int64_t& meetings) {
-  const int64_t everyone = ++meetings * static_cast<int64_t>(team_.size());
-  ++arrivals_;
-  for (int spins = 0; arrivals_ < everyone; ++spins) {
-    if (spins > 2000) std::this_thread::yield();
-  }
-}
+void Product::meet(int64_t& meetings) { team_.arrive(arrivals_, ++meetings * static_cast<int64_t>(team_.size())); }
 
 void Product::run_task(int64_t task, size_t member) const {
   const Stretch rows = stretch_of(whole_.m, blocking_.tile.rows, blocking_.split_m, task % blocking_.split_m);
