@@ -35,10 +35,20 @@ std::string tick_text(const Axis& axis, double value) {
                    parts.size() > 1 ? (parts[1] == "u" ? "µ" : parts[1]) : "");
 }
 
+constexpr double most_ticks = 6;
+
+std::vector<double> multiples_between(double step, double low, double high) {
+  std::vector<double> found;
+  const double first = std::ceil(low / step);
+  for (int i = 0; i < 16 && (first + i) * step <= high; ++i) found.push_back((first + i) * step);
+  return found;
+}
+
 class Scale {
  public:
   Scale(const Axis& axis, std::vector<double> values, double from, double to, bool is_vertical)
       : axis_(axis), from_(from), to_(to) {
+    is_whole_ = std::all_of(values.begin(), values.end(), [](double value) { return value == std::floor(value); });
     for (double& value : values) value = warp(value);
     low_ = *std::min_element(values.begin(), values.end());
     high_ = *std::max_element(values.begin(), values.end());
@@ -57,35 +67,38 @@ class Scale {
   }
 
   [[nodiscard]] std::vector<double> ticks() const {
-    constexpr double most = 6;
-    std::vector<double> found;
-    const auto add_steps = [&](double step, const auto& to_value) {
-      const double first = std::ceil(low_ / step);
-      for (int i = 0; i < 16 && (first + i) * step <= high_; ++i) found.push_back(to_value((first + i) * step));
-    };
-    const auto same = [](double value) { return value; };
-    if (!axis_.categories.empty()) {
-      add_steps(std::ceil(static_cast<double>(axis_.categories.size()) / most), same);
-    } else if (!axis_.is_logarithmic) {
-      const double decade = std::pow(10, std::floor(std::log10((high_ - low_) / most)));
-      const double needed = (high_ - low_) / most / decade;
-      add_steps(decade * (needed > 5 ? 10 : needed > 2 ? 5 : 2), same);
-    } else if (in_octaves_) {
-      add_steps(std::ceil((high_ - low_) / (most + 1)), [](double octave) { return std::exp2(octave); });
-    } else {
-      add_steps(std::log2(10) * std::ceil((high_ - low_) / std::log2(10) / most),
-                [](double octave) { return std::exp2(octave); });
-      for (auto decade = static_cast<int>(std::floor(low_ / std::log2(10)));
-           high_ - low_ < 8 && decade * std::log2(10) < high_; ++decade) {
-        for (const double value : {2 * std::pow(10, decade), 5 * std::pow(10, decade)}) {
-          if (warp(value) >= low_ && warp(value) <= high_) found.push_back(value);
-        }
+    if (!axis_.categories.empty())
+      return multiples_between(std::ceil(static_cast<double>(axis_.categories.size()) / most_ticks), low_, high_);
+    if (!axis_.is_logarithmic) return even_ticks(low_, high_);
+    const std::vector<double> powers = logarithmic_ticks();
+    return powers.size() >= 2 ? powers : even_ticks(std::exp2(low_), std::exp2(high_));
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> even_ticks(double low, double high) const {
+    const double decade = std::pow(10, std::floor(std::log10((high - low) / most_ticks)));
+    const double needed = (high - low) / most_ticks / decade;
+    const double step = decade * (needed > 5 ? 10 : needed > 2 ? 5 : 2);
+    return multiples_between(is_whole_ ? std::max(step, 1.0) : step, low, high);
+  }
+
+  [[nodiscard]] std::vector<double> logarithmic_ticks() const {
+    const double span = high_ - low_;
+    const double octaves_in_decade = std::log2(10);
+    const double step = in_octaves_ ? std::ceil(span / (most_ticks + 1))
+                                    : octaves_in_decade * std::ceil(span / octaves_in_decade / most_ticks);
+    std::vector<double> found = multiples_between(step, low_, high_);
+    for (double& tick : found) tick = std::exp2(tick);
+    if (in_octaves_ || span >= 8) return found;
+    for (auto decade = static_cast<int>(std::floor(low_ / octaves_in_decade)); decade * octaves_in_decade < high_;
+         ++decade) {
+      for (const double value : {2 * std::pow(10, decade), 5 * std::pow(10, decade)}) {
+        if (warp(value) >= low_ && warp(value) <= high_) found.push_back(value);
       }
     }
     return found;
   }
 
- private:
   [[nodiscard]] double warp(double value) const {
     return axis_.is_logarithmic ? std::log2(std::max(value, 1e-30)) : value;
   }
@@ -96,6 +109,7 @@ class Scale {
   double low_ = 0;
   double high_ = 0;
   bool in_octaves_ = false;
+  bool is_whole_ = false;
 };
 
 Markup text_at(double x, double y, const std::string& style, const std::string& text) {

@@ -23,6 +23,7 @@ figure, .wide { margin: 0; padding: 12px; background: var(--card); border: 1px s
 .wide { overflow-x: auto; padding: 4px; margin: 8px 0; }
 table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
 td, th { padding: 4px 8px; text-align: left; white-space: nowrap; vertical-align: top; } tbody tr { border-top: 1px solid var(--line); }
+@media (min-width: 900px) { td { white-space: normal; overflow-wrap: normal; } }
 .prose, pre { white-space: pre-wrap; display: block; min-width: 240px; } pre { font-size: 13px; margin: 4px 0; }
 summary { cursor: pointer; padding: 4px 0; } footer { margin-top: 28px; }
 .badge { font-size: 12px; padding: 0 6px; margin-right: 4px; border: 1px solid; border-radius: 9px; color: var(--quiet); white-space: nowrap; }

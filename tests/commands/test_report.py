@@ -54,6 +54,18 @@ class Report(Bed):
         for title in [*charts, "GEMM against the libraries", "Best value against trials", "Effect of mode"]:
             self.assertIn(title, light[0]["titles"])
 
+    def labels_of(self, title, record):
+        self.rigfit("report", self.write("record.json", record), "--out", "r.html")
+        chart = (self.folder / "r.html").read_text().split(f"<title>{title}</title>")[1].split("</svg>")[0]
+        return [re.findall(f'class="{side}">(\\d[^<]*)<', chart) for side in ("middle", "end")]
+
+    def test_an_axis_has_labels_however_close_its_values_and_whole_ones_for_a_count(self):
+        tuning = self.record("tune", "--replay", self.write("t.csv", "a,time_ms\n1,110\n2,120\n3,135\n"))
+        self.assertEqual(self.labels_of("Best value against trials", tuning)[0], ["1", "2", "3"])
+        flat_roof = machine()
+        flat_roof["measurements"][0].update(value=0.7e12, low=0.7e12, high=0.7e12)
+        self.assertEqual(self.labels_of("Roofline", flat_roof)[1], ["680G", "690G", "700G", "710G", "720G"])
+
     def test_overlaid_profiles_name_a_broken_file_and_other_methods(self):
         other = machine("b")
         other["measurements"][0]["method"] = "m/2"
