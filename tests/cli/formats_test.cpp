@@ -1,5 +1,7 @@
 // Values must come back unchanged from real shells.
 
+#include <filesystem>
+
 #include "base/format.hpp"
 #include "resolve/bed.hpp"
 
@@ -93,6 +95,13 @@ TEST_F(Formats, ExecPassesVariablesAndArgumentsAsTextAndReturnsTheStatus) {
   EXPECT_EQ(exec({"no-such-program"}).status, 127);
   EXPECT_EQ(exec({"echo", "{v99}"}).status, 2);
   EXPECT_EQ(exec({}).status, 2);
+
+  const std::string closed = folder.path("closed");  // to all but root
+  std::filesystem::create_directory(closed);
+  std::filesystem::permissions(closed, std::filesystem::perms::owner_read);
+  variables["PATH"] = closed + ":" + folder.path();
+  EXPECT_EQ(exec({"no-such-program"}).status, 127);
+  EXPECT_EQ(exec({"app.toml"}).status, 126);
 }
 
 TEST_F(Formats, ExecPinsOnlyAChosenDevice) {

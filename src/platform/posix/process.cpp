@@ -19,6 +19,8 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/units.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
 
 namespace rigfit {
 namespace {
@@ -55,6 +57,13 @@ std::vector<char*> null_terminated(const Strings& strings) {
   for (const std::string& string : strings) pointers.push_back(const_cast<char*>(string.c_str()));
   pointers.push_back(nullptr);
   return pointers;
+}
+
+bool is_nowhere_on_path(const std::string& name) {
+  const Strings folders = split(environment_variable("PATH").value_or(""), ':');
+  return !contains(name, "/") && std::none_of(folders.begin(), folders.end(), [&](const std::string& folder) {
+    return path_exists(folder.empty() ? name : folder + "/" + name);
+  });
 }
 
 void send_all(const Descriptor& socket, std::string_view bytes) {
@@ -177,6 +186,8 @@ FailedStart become(const Strings& arguments, const EnvironmentChanges& environme
   for (const auto& [name, value] : environment)
     value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
   ::execvp(arguments.front().c_str(), null_terminated(arguments).data());
+  // One closed folder on PATH makes that deny permission for a program that is nowhere.
+  if (const int cause = errno; cause == EACCES) errno = is_nowhere_on_path(arguments.front()) ? ENOENT : cause;
   return {errno == ENOENT, last_os_error()};
 }
 
