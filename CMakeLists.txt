@@ -45,6 +45,7 @@ elseif(RIGFIT_INSTALL)
   include(cmake/Install.cmake)
 endif()
 
+set(RIGFIT_HIP_ROOT "" CACHE PATH "An unpacked libamdhip64-dev, whose header the tests hold our declarations against")
 if(RIGFIT_BUILD_TESTS AND CMAKE_CROSSCOMPILING)
   add_subdirectory(tests/cross)
 elseif(RIGFIT_BUILD_TESTS)

@@ -72,12 +72,19 @@ fill_conda_prefix() {
 install_with_conda() {
   local prefix=$cache/conda vulkan=$cache/conda-lavapipe package together=() apart=()
   for package in $(packages 3 "$@"); do
-    if [[ $package == mesa-lavapipe ]]; then apart+=("$package"); else together+=("$package"); fi
+    case $package in
+      mesa-lavapipe) apart+=("$package") ;;
+      pocl-cpu) [[ -e /etc/OpenCL/vendors/pocl.icd ]] || together+=("$package") ;; # two in one process crash
+      *) together+=("$package") ;;
+    esac
   done
   fill_conda_prefix "$prefix" "${together[@]}"
   fill_conda_prefix "$vulkan" "${apart[@]}"
   export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix CXX=$prefix/bin/g++
-  export XDG_DATA_DIRS=${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:$vulkan/share
+  # The packages may need a newer C++ runtime than the compiler's own copy, and LD_LIBRARY_PATH must beat the run path.
+  export LDFLAGS="${LDFLAGS:-} '-L$prefix/lib' -Wl,--enable-new-dtags"
+  compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null ||
+    export XDG_DATA_DIRS=${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:$vulkan/share
 }
 
 # Unpacks a group's PyPI packages into the cache, once for each list of versions.
@@ -191,6 +198,6 @@ build() {
   shift
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
-  (cd "$root" && cmake --preset release --log-level=WARNING --no-warn-unused-cli "-DRIGFIT_CUDA_ROOT=$cache/cuda" "-DRIGFIT_HIP_ROOT=$cache/hip" "$@" >/dev/null)
+  (cd "$root" && cmake --preset release --log-level=WARNING "-DRIGFIT_CUDA_ROOT=$cache/cuda" "-DRIGFIT_HIP_ROOT=$cache/hip" "$@" >/dev/null)
   cmake --build "$build" --parallel "$(nproc)" --target "$target" >&2
 }
