@@ -3,6 +3,8 @@
 
 # Usage: rigfit_precompile(TARGET [HEADER]...), once its sources have their own options.
 function(rigfit_precompile target)
+  # Otherwise a header from ccache is refused once a system update has touched what it includes.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <optional>
                             <set> <stdexcept> <string> <variant> <vector> <fmt/core.h> ${ARGN})
   get_target_property(sources ${target} SOURCES)
