@@ -43,6 +43,16 @@ float improvement(float z) {
   return table[below] + (table[below + 1] - table[below]) * (place - static_cast<float>(below));
 }
 
+// Eigen would read up to 127 columns at once, which is more streams than a CPU prefetches from memory.
+void add_product(Eigen::Ref<Eigen::VectorXf> sum, const Eigen::Ref<const MatrixXf>& matrix,
+                 const Eigen::VectorXf& factors) {
+  constexpr Index streams = 4;
+  for (Index first = 0; first < matrix.cols(); first += streams) {
+    const Index count = std::min(streams, matrix.cols() - first);
+    sum.noalias() += matrix.middleCols(first, count) * factors.segment(first, count);
+  }
+}
+
 }  // namespace
 
 class Surrogate::Model {
@@ -126,7 +136,7 @@ class Surrogate::Model {
     auto rows = basis_.middleRows(first, points_.rows() - first);
     const Eigen::VectorXf known = factor_.row(position).head(position).cast<float>();
     rows.col(position) = covariances(candidate_at(position), first).matrix();
-    rows.col(position).noalias() -= rows.leftCols(position) * known;
+    add_product(rows.col(position), rows.leftCols(position), -known);
     rows.col(position) /= static_cast<float>(factor_(position, position));
     variance_.tail(rows.rows()) -= rows.col(position).array().square();
   }
@@ -164,7 +174,7 @@ class Surrogate::Model {
     for (; absorbed_ < count; ++absorbed_) absorb(absorbed_);
     weights_ = factor_.topLeftCorner(count, count).triangularView<Eigen::Lower>().solve(values).cast<float>();
     if (unchanged == 0) mean_.setZero();
-    mean_ += (basis_.block(0, unchanged, covered_, count - unchanged) * weights_.tail(count - unchanged)).array();
+    add_product(mean_, basis_.block(0, unchanged, covered_, count - unchanged), weights_.tail(count - unchanged));
     scale_ = std::max(1e-6, weights_.norm() / std::sqrt(std::max<Index>(count, 1)));
     fitted_ = values;
   }
