@@ -33,14 +33,10 @@ std::optional<int64_t> ways_at(Chase& chase, const ObservedCache& cache, int64_t
   return std::nullopt;
 }
 
-}  // namespace
-
-// A footprint of one and a half times the capacity misses while every line of it is used. With a node in only every
-// second line, it fits.
-int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats) {
+// A ring that overflows the cache while it uses every line fits with a node in only every second line.
+std::optional<int64_t> line_at(Chase& chase, int64_t footprint_bytes, int repeats) {
   constexpr std::array<int64_t, 5> strides = {32, 64, 128, 256, 512};
-  const int64_t bytes = 3 * cache.bytes / 2 / strides.back() * strides.back();
-  if (bytes > cache.room_bytes) not_observed("too little memory may be used");
+  const int64_t bytes = footprint_bytes / strides.back() * strides.back();
   std::array<double, strides.size()> seconds{};
   seconds.fill(1);
   for (int repeat = 0; repeat < repeats; ++repeat) {
@@ -53,7 +49,21 @@ int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats) {
   for (size_t i = 0; i + 1 < strides.size() && whole_drop > 0.25 * seconds.back(); ++i) {
     if (seconds[i] - seconds[i + 1] > 0.25 * whole_drop) return strides[i];
   }
-  not_observed("no stride up to 512 B makes an oversized ring fit");
+  return std::nullopt;
+}
+
+}  // namespace
+
+int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats, bool on_cpu) {
+  constexpr int64_t most_eighths = 12;
+  if (cache.bytes * most_eighths / 8 > cache.room_bytes) not_observed("too little memory may be used");
+  // A CPU may fetch each missed line's neighbour, which evicts more lines and so keeps the misses going. The smallest
+  // ring that overflows escapes that. It is also near the noise, so its answer must repeat.
+  for (int64_t eighths = on_cpu ? 7 : most_eighths; eighths <= most_eighths; ++eighths) {
+    const auto line = line_at(chase, cache.bytes * eighths / 8, repeats);
+    if (line && (!on_cpu || line == line_at(chase, cache.bytes * eighths / 8, repeats))) return *line;
+  }
+  not_observed("no stride up to 512 B steadily makes an oversized ring fit");
 }
 
 // Walking up through too much memory, a hop misses only when it enters a new sector.

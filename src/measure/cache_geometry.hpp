@@ -13,7 +13,7 @@ struct ObservedCache {
   int64_t room_bytes = 0;  // the largest ring that the chase can lay
 };
 
-int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats);
+int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats, bool on_cpu);
 int64_t observe_sector(Chase& chase, const ObservedCache& cache);
 int64_t observe_ways(Chase& chase, const ObservedCache& cache);
 

@@ -143,7 +143,11 @@ class Hierarchy {
       if (bench_.wants(name(number, property))) bench_.add_or_skip(Value::Object{}, flagged, name(number, property));
     };
     const bool is_small = cache.bytes <= 4 * MiB;
-    attempt("line", [&] { return exact(static_cast<double>(observe_line(chase_, cache, is_small ? 8 : 1)), "B"); });
+    attempt("line", [&] {
+      if (bench_.can().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
+        throw Error(Failure::unsupported, "not observed: others hold most of this cache, so its capacity keeps moving");
+      return exact(static_cast<double>(observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu)), "B");
+    });
     if (number == 0) {
       attempt("sector", [&] {
         if (bench_.can().runs_on_cpu)
