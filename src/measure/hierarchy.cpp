@@ -145,7 +145,7 @@ class Hierarchy {
     const bool is_small = cache.bytes <= 4 * MiB;
     attempt("line", [&] {
       if (bench_.can().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
-        throw Error(Failure::unsupported, "not observed: others hold most of this cache, so its capacity keeps moving");
+        throw Error(Failure::unsupported, "not observed: this process gets under half of the advertised size");
       return exact(static_cast<double>(observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu)), "B");
     });
     if (number == 0) {
