@@ -52,7 +52,7 @@ class Bed(unittest.TestCase):
 
     def write(self, name, contents):
         path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(contents if isinstance(contents, str) else json.dumps(contents))
         return name
 
