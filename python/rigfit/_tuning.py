@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import functools
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from ctypes import addressof, c_char_p, create_string_buffer
@@ -53,6 +55,26 @@ def domain_of(values: object) -> object:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, (str, Mapping)) else values
 
 
+def dependency(item: str | os.PathLike[str] | Mapping[str, str]) -> object:
+    return {"python": sys.executable, **item} if isinstance(item, Mapping) else os.fspath(item)
+
+
+def source_files(*functions: object) -> list[str]:
+    """Where they are written, so that an edit makes their result stale. A notebook's cell has no file."""
+    files = []
+    for function in functions:
+        while isinstance(function, functools.partial):
+            function = function.func
+        while hasattr(function, "__wrapped__"):
+            function = function.__wrapped__
+        if callable(function) and not hasattr(function, "__code__"):
+            function = function.__call__
+        code = getattr(function, "__code__", None)
+        if code and os.path.isfile(code.co_filename):
+            files.append(code.co_filename)
+    return files
+
+
 def tune(
     function: Callable[..., Result],
     space: Mapping[str, object],
@@ -71,7 +93,7 @@ def tune(
     app: str | None = None,
     name: str | None = None,
     context: Mapping[str, object] | None = None,
-    depends: Iterable[str | os.PathLike[str]] = (),
+    depends: Iterable[str | os.PathLike[str] | Mapping[str, str]] = (),
     host: Host | None = None,
     device: str | int | None = None,
     backend: str | None = None,
@@ -95,7 +117,8 @@ def tune(
         "app": app,
         "name": name,
         "context": dict(context or {}),
-        "depends": [os.fspath(path) for path in ([depends] if isinstance(depends, str) else depends)],
+        "depends": [dependency(item) for item in ([depends] if isinstance(depends, str) else depends)],
+        "sources": source_files(function, check, metric),
         "device": device_text(device),
         "backend": backend,
     }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "api/record.hpp"
+#include "base/cancelled.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -12,8 +13,6 @@
 namespace rigfit::api {
 
 using Record = std::unique_ptr<rigfit_record>;
-
-struct Cancelled : std::exception {};
 
 // The one place where exceptions become statuses.
 rigfit_status guarded(const std::function<void()>& work) noexcept;

@@ -5,10 +5,11 @@
 #include "api/machine.hpp"
 #include "base/fields.hpp"
 #include "base/json.hpp"
+#include "platform/system.hpp"
 #include "probe/pinning.hpp"
 #include "resolve/embedded.hpp"
 #include "resolve/lookup.hpp"
-#include "select/measured_winner.hpp"
+#include "resolve/measured_winner.hpp"
 #include "select/select.hpp"
 
 namespace rigfit::api {
@@ -85,6 +86,8 @@ Record resolve(const rigfit_record* host, const std::string& name, const Value& 
   });
   const SharedMachine machine = machine_of(host, listener);
   request.store_folder = machine->store_folder();
+  request.caller.command = own_command_line();
+  request.cancelled = [&listener] { return listener.cancelled(); };
   request.first_use = [&](const Resolver& resolver) {
     static_cast<void>(resolver.resolve(context)->answer(open->explain));
   };
@@ -110,7 +113,8 @@ Record select(const rigfit_record* host, const std::string& path, const Value& o
   const Host shown = with_slice_shown(machine->host, request.device);
   Strings warnings;
   if (const auto folder = machine->store_folder())
-    request.measured_winner = measured_winner(manifest.app, shown, request.device, *folder, warnings);
+    request.measured_winner = measured_winner(manifest.app, shown, request.device, *folder,
+                                              {.command = own_command_line(), .settings_file = path}, warnings);
   Selection selection = select_runtime(manifest, shown, request);
   selection.warnings.insert(selection.warnings.begin(), warnings.begin(), warnings.end());
   listener.warn_all(selection.warnings);

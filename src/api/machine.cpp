@@ -2,11 +2,11 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
-#include "platform/system.hpp"
 #include "probe/probe.hpp"
 #include "probe/saved_host.hpp"
 #include "select/mesh_llm.hpp"
 #include "store/profile_store.hpp"
+#include "store/store_folder.hpp"
 
 namespace rigfit::api {
 namespace {
@@ -25,7 +25,7 @@ Host probe_now(const ProbeRequest& request, const Listener& listener) {
 }
 
 SharedMachine this_machine(const ProbeRequest& request, const Listener& listener) {
-  const auto folder = data_folder();
+  const auto folder = store_folder();
   // Made first, so that a change during the probe is noticed next time.
   const auto saved = folder ? std::optional<SavedHost>(*folder) : std::nullopt;
   if (auto host = saved && !request.fresh ? saved->load() : std::nullopt)
@@ -65,7 +65,7 @@ ProbeRequest request_from(const char* text) {
 
 }  // namespace
 
-std::optional<std::string> Machine::store_folder() const { return probed_by ? data_folder() : std::nullopt; }
+std::optional<std::string> Machine::store_folder() const { return probed_by ? rigfit::store_folder() : std::nullopt; }
 
 std::vector<Measurement> Machine::figures(Strings& warnings) const {
   return measurements.empty() && probed_by ? saved_measurements(host, warnings) : measurements;

@@ -5,6 +5,7 @@
 
 #include "model/device.hpp"
 #include "platform/files.hpp"
+#include "platform/locks.hpp"
 #include "platform/process.hpp"
 
 namespace rigfit {

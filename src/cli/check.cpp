@@ -5,6 +5,8 @@
 #include "base/toml.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/redaction.hpp"
+#include "model/record_secrets.hpp"
 #include "model/tuned.hpp"
 #include "platform/files.hpp"
 #include "resolve/lint.hpp"
@@ -29,8 +31,8 @@ struct Report {
 void check_job(Report& report) {
   report.kind = "job";
   Strings warnings;
-  const Value document = tune::load_job_document(report.file, warnings);
-  std::vector<Value> contexts = tune::listed_contexts(document);
+  Value document = tune::load_job_document(report.file, warnings);
+  std::vector<Value> contexts = tune::take_contexts(document);
   contexts.resize(std::max<size_t>(1, contexts.size()));
   for (const Value& context : contexts) {
     for (const std::string& warning : tune::read_job(document, report.file, {.listed_context = context}).warnings)
@@ -170,7 +172,7 @@ ExitCode run(const Arguments& arguments) {
     text += as_text(report);
     files.items().push_back(as_record(report));
   }
-  print(arguments.has("--json") ? json_document(record_of("rigfit.check", "files", files)) : text);
+  Redaction(arguments).print(without_secrets(record_of("rigfit.check", "files", files)), text);
   return outcome;
 }
 
@@ -183,7 +185,8 @@ Command check_command() {
           {{"FILE", Takes::many, "", "The files to check"},
            {"--hosts", Takes::one, "DIR", "Show what each saved host or profile in this folder would get"},
            {"--context", Takes::many, "KEY=VALUE", "The context for --hosts"},
-           {"--json", Takes::nothing, "", "Print the findings as JSON"}},
+           {"--json", Takes::nothing, "", "Print the findings as JSON"},
+           redact_option()},
           run};
 }
 

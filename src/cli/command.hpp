@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cancelled.hpp"
 #include "base/text.hpp"
 
 // Commands describe their options as data. One file hands that to the parser, and help is made from the same text.
@@ -20,8 +21,6 @@ enum class ExitCode {
   program_not_found = 127,
   interrupted = 130
 };
-
-struct Interrupted : std::exception {};
 
 // Takes everything after "--".
 inline constexpr const char* trailing_command = "-- COMMAND";
@@ -62,6 +61,7 @@ Command monitor_command();
 Command select_command();
 Command resolve_command();
 Command exec_command();
+Command trust_command();
 Command check_command();
 Command tuned_command();
 Command tune_command();

@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/redaction.hpp"
 #include "fleet/before_after.hpp"
 #include "fleet/survey.hpp"
 #include "platform/files.hpp"
@@ -26,14 +27,17 @@ double threshold_of(const Arguments& arguments) {
 ExitCode compare_two(const Strings& files, const Arguments& arguments) {
   const Profile before = load_profile(files[0]);
   const Profile after = load_profile(files[1]);
+  Redaction redaction(arguments);
+  redaction.hide_names_of(files);
+  redaction.learn(after);
+  redaction.learn(before);
   Comparison comparison = compare_profiles(before, after, threshold_of(arguments));
   comparison.old_file = files[0];
   comparison.new_file = files[1];
   const bool compared = std::any_of(comparison.ratios.begin(), comparison.ratios.end(),
                                     [](const FigureRatio& row) { return row.ratio.has_value(); });
   if (!compared) comparison.warnings.emplace_back("no figure could be compared");
-  print(arguments.has("--json") ? json_document(encode(comparison))
-                                : comparison_summary(comparison, before.host, after.host));
+  redaction.print(encode(comparison), comparison_summary(comparison, before.host, after.host));
   for (const std::string& warning : comparison.warnings) warn(warning);
   // A guard that compared nothing has not passed.
   return comparison.regressions > 0 ? ExitCode::negative : compared ? ExitCode::done : ExitCode::bad_usage;
@@ -61,11 +65,14 @@ ExitCode run(const Arguments& arguments) {
   if (paths.size() == 2 && !has_folder && !arguments.has("--fleet")) return compare_two(paths, arguments);
   if (paths.size() == 1 && !has_folder && !arguments.has("--fleet"))
     throw InputError(0, "give two profiles, more, or a folder; --fleet compares the devices of one");
-  const FleetSurvey survey = survey_files(files_under(paths), threshold_of(arguments), was_interrupted);
+  const Strings files = files_under(paths);
+  const FleetSurvey survey = survey_files(files, threshold_of(arguments), was_interrupted);
   if (was_interrupted()) return ExitCode::interrupted;
   for (const UnreadFile& file : survey.skipped) warn(file.reason + "; that file is skipped");
   if (survey.profiles == 0) throw InputError(0, "there is no profile to compare");
-  print(arguments.has("--json") ? json_document(encode(survey)) : fleet_summary(survey));
+  Redaction redaction(arguments);
+  redaction.hide_names_of(files);
+  redaction.print(encode(survey), fleet_summary(survey));
   for (const std::string& warning : survey.warnings) warn(warning);
   return survey.outliers.empty() ? ExitCode::done : ExitCode::negative;
 }
@@ -79,7 +86,8 @@ Command compare_command() {
           {{"PROFILE", Takes::many, "", "OLD NEW; or more profiles, or folders of them"},
            {"--threshold", Takes::one, "SHARE", "Ignore differences below this (default 5%)"},
            {"--fleet", Takes::nothing, "", "Look for outliers, also in one or two profiles"},
-           {"--json", Takes::nothing, "", "Print the comparison as JSON"}},
+           {"--json", Takes::nothing, "", "Print the comparison as JSON"},
+           redact_option()},
           run};
 }
 

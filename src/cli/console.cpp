@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "cli/command.hpp"
 #include "platform/system.hpp"
 #include "platform/terminal.hpp"
 #include "worker/entry.hpp"
@@ -27,7 +28,7 @@ void print_to_error(std::string_view text) { static_cast<void>(std::fwrite(text.
 void warn(std::string_view message) { print_to_error("rigfit: warning: " + printable(message) + "\n"); }
 
 WorkerSetup own_worker() {
-  catch_interrupts();
+  catch_interrupts(static_cast<int>(ExitCode::interrupted));
   Strings command = {own_program_path(), worker_argument};
   // An emulator, where the OS cannot start this program by itself.
   if (const auto launcher = environment_variable("RIGFIT_LAUNCHER"); launcher && !launcher->empty())

@@ -2,14 +2,14 @@
 #include "base/json.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
-#include "probe/redact.hpp"
+#include "cli/redaction.hpp"
 #include "views/host_summary.hpp"
 
 namespace rigfit::cli {
 namespace {
 
 ExitCode run(const Arguments& arguments) {
-  const Host host = arguments.has("--redact") ? redacted(chosen_host(arguments)) : chosen_host(arguments);
+  const Host host = Redaction(arguments)(chosen_host(arguments));
   const std::vector<Problem> problems = diagnose(host);
   Stamp stamp = Stamp::now();
   if (arguments.has("--redact")) stamp.hostname.clear();
@@ -21,9 +21,7 @@ ExitCode run(const Arguments& arguments) {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor", "Name each problem of this machine, with its evidence and fix",
-          with_host_options({{"--redact", Option::Takes::nothing, "", "Leave out host names, user paths and UUIDs"}}),
-          run};
+  return {"doctor", "Name each problem of this machine, with its evidence and fix", with_host_options({}), run};
 }
 
 }  // namespace rigfit::cli

@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/settings_options.hpp"
 #include "expr/text_template.hpp"
+#include "platform/terminal.hpp"
 #include "probe/pinning.hpp"
 
 namespace rigfit::cli {
@@ -40,8 +41,9 @@ ExitCode run(const Arguments& arguments) {
     if (!filled) throw InputError(0, formatted("'{}' has no value for {}", missing, resolved.settings.device));
     command.push_back(without_nul(*filled, "an argument"));
   }
-  const FailedStart failure =
-      become(command, variables_of(resolved, arguments.one("--device").value_or("all") != "all"));
+  const EnvironmentChanges variables = variables_of(resolved, arguments.one("--device").value_or("all") != "all");
+  if (was_interrupted()) throw Cancelled();
+  const FailedStart failure = become(command, variables);
   print_to_error(printable(formatted("rigfit: cannot run {}: {}", command.front(), failure.cause)) + "\n");
   return failure.not_found ? ExitCode::program_not_found : ExitCode::program_not_runnable;
 }
@@ -51,7 +53,7 @@ ExitCode run(const Arguments& arguments) {
 Command exec_command() {
   std::vector<Option> options = with_settings_options(
       {{trailing_command, Option::Takes::many, "", "The program and its arguments, in which {key} is replaced"}});
-  std::erase_if(options, [](const Option& option) { return option.name == "--json"; });
+  std::erase_if(options, [](const Option& option) { return option.name == "--json" || option.name == "--redact"; });
   return {"exec", "Run a program with those settings; with --device, pinned to that device", options, run};
 }
 

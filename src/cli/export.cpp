@@ -3,7 +3,10 @@
 #include "base/json.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/out_file.hpp"
+#include "cli/redaction.hpp"
 #include "export/formats.hpp"
+#include "model/record_secrets.hpp"
 #include "platform/files.hpp"
 #include "select/mesh_llm.hpp"
 #include "views/tuning_views.hpp"
@@ -16,11 +19,13 @@ const Strings& formats() {
   return all;
 }
 
-std::string exported(const std::string& format, const Strings& files) {
+std::string exported(const std::string& format, const Strings& files, Redaction redaction) {
   if (files.size() > (format == "qualia" ? 2 : 1))
     throw InputError(0, formatted("{} is made from {}", format, format == "qualia" ? "two files" : "one file"));
-  if (format == "json") return json_document(read_json_file(files.front()));
-  if (format == "cbor") return cbor_document(read_json_file(files.front()));
+  if (format == "json" || format == "cbor") {
+    const Value record = redaction(without_secrets(read_json_file(files.front())));
+    return format == "json" ? json_document(record) : cbor_document(record);
+  }
   std::optional<Profile> profile;
   std::vector<Tuning> tunings;
   for (const std::string& file : files) {
@@ -30,6 +35,10 @@ std::string exported(const std::string& format, const Strings& files) {
       profile = load_machine(file);
     }
   }
+  redaction.learn(profile);
+  redaction.learn(tunings);
+  if (profile) profile = redaction(std::move(*profile));
+  tunings = redaction(std::move(tunings));
   if (format == "csv") return as_csv(profile ? rows_of(*profile) : rows_of(tunings));
   if (format == "markdown") return profile ? as_markdown(*profile) : as_markdown(tunings);
   if ((format == "t4" || format == "qualia") && tunings.size() != 1)
@@ -49,9 +58,12 @@ ExitCode run(const Arguments& arguments) {
                                                    : unknown_name("format", format, formats())));
   Strings files = arguments.all("FILE");
   if (const auto tuning = arguments.one("--tuning")) files.push_back(*tuning);
-  const std::string text = exported(format, files);
-  const auto out = arguments.one("--out");
-  out ? save_atomically(*out, text) : print(text);
+  const std::string text = exported(format, files, Redaction(arguments));
+  if (const auto out = arguments.one("--out")) {
+    OutFile(*out, kind_of_output(text), files).write(text);
+  } else {
+    print(text);
+  }
   return ExitCode::done;
 }
 
@@ -64,7 +76,8 @@ Command export_command() {
           {{"FILE", Takes::many, "", "A profile, host or tuning record; for qualia a profile and a tuning record"},
            {"--to", Takes::one, "FORMAT", join(formats(), ", ")},
            {"--tuning", Takes::one, "FILE", "The tuning record for qualia, if it is not among the files"},
-           {"--out", Takes::one, "FILE", "Replace this file atomically, instead of printing"}},
+           {"--out", Takes::one, "FILE", "Write this file, or replace an earlier export of the same kind"},
+           redact_option()},
           run};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "cli/console.hpp"
+#include "cli/redaction.hpp"
 #include "platform/files.hpp"
 #include "platform/terminal.hpp"
 #include "probe/pinning.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 Host probed(const ProbeOptions& options) {
   Host host = probe_host(options);
-  if (was_interrupted()) throw Interrupted();
+  if (was_interrupted()) throw Cancelled();
   return host;
 }
 
@@ -26,7 +27,8 @@ std::vector<Option> with_host_options(std::vector<Option> own) {
               {"--timeout", Takes::one, "TIME", "Give up on a driver after this long (default 10s)"},
               {"--sysroot", Takes::one, "DIR", "Read /proc, /sys and /dev from a captured tree, and load no driver"},
               {"--no-gpu", Takes::nothing, "", "Load no driver"},
-              {"--json", Takes::nothing, "", "Print the answer as JSON"}});
+              {"--json", Takes::nothing, "", "Print the answer as JSON"},
+              redact_option()});
   return own;
 }
 

@@ -16,10 +16,10 @@ int main(int argc, char** argv) {
     if (words == Strings{worker_argument}) run_as_worker();
     return static_cast<int>(
         dispatch({profile_command(), probe_command(), doctor_command(), occupancy_command(), monitor_command(),
-                  select_command(), resolve_command(), exec_command(), check_command(), tune_command(), tuned_command(),
-                  promote_command(), report_command(), compare_command(), export_command()},
+                  select_command(), resolve_command(), exec_command(), trust_command(), check_command(), tune_command(),
+                  tuned_command(), promote_command(), report_command(), compare_command(), export_command()},
                  words));
-  } catch (const Interrupted&) {
+  } catch (const Cancelled&) {
     return static_cast<int>(ExitCode::interrupted);
   } catch (const Error& error) {
     return fail(error, error.failure() == Failure::bad_input ? ExitCode::bad_usage : ExitCode::machine_failed);

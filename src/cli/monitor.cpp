@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/redaction.hpp"
 #include "platform/files.hpp"
 #include "platform/terminal.hpp"
 #include "probe/probe.hpp"
@@ -37,7 +38,7 @@ ExitCode outcome_of(const Monitor& monitor) {
   return std::any_of(feeds.begin(), feeds.end(), std::mem_fn(&Feed::has_sensors)) ? ExitCode::done : ExitCode::negative;
 }
 
-void list_sensors(const Monitor& monitor, bool as_json) {
+void list_sensors(const Monitor& monitor, Redaction& redaction) {
   Value::Array devices;
   Strings texts;
   for (const Feed& feed : monitor.feeds()) {
@@ -46,20 +47,20 @@ void list_sensors(const Monitor& monitor, bool as_json) {
         Value::Object{{"device", feed.device.id}, {"name", feed.device.name}, {"sensors", encode(feed.sensors)}});
     if (!feed.failure.empty()) devices.back().set("failure", feed.failure);
   }
-  print(as_json ? json_document(record_of("rigfit.sensors", "devices", devices)) : join(texts, "\n"));
+  redaction.print(record_of("rigfit.sensors", "devices", devices), join(texts, "\n"));
 }
 
-std::string json_reading(const Feed& feed) {
+Value record_of_reading(const Feed& feed) {
   Stamp stamp = Stamp::now();
   stamp.created = feed.created;
   Value record = record_of("rigfit.reading", "values", encode(feed.reading.values), stamp);
   record.set("device", feed.device.id);
   record.set("seconds", feed.seconds);
   if (feed.reading.throttle_reasons) record.set("throttle_reasons", encode(*feed.reading.throttle_reasons));
-  return json_line(record) + "\n";
+  return record;
 }
 
-void follow(Monitor& monitor, std::optional<int64_t> count, bool as_json) {
+void follow(Monitor& monitor, std::optional<int64_t> count, bool as_json, Redaction& redaction) {
   const bool redraws = !as_json && count != 1 && output_is_terminal();
   const std::vector<Feed>& feeds = monitor.feeds();
   Strings reported;
@@ -71,12 +72,13 @@ void follow(Monitor& monitor, std::optional<int64_t> count, bool as_json) {
     }
     if (shown == count || reported.size() == feeds.size()) return;
     monitor.advance();
-    if (was_interrupted()) throw Interrupted();
+    if (was_interrupted()) throw Cancelled();
     std::string text = redraws ? "\x1b[H\x1b[J" + readings_table(feeds) : "";
     for (const Feed& feed : feeds) {
-      if (!redraws && feed.is_live()) text += as_json ? json_reading(feed) : reading_line(feed);
+      if (!redraws && feed.is_live())
+        text += as_json ? json_line(redaction(record_of_reading(feed))) + "\n" : reading_line(feed);
     }
-    print(text);
+    print(as_json ? text : redaction.text(text));
   }
 }
 
@@ -94,13 +96,15 @@ ExitCode run(const Arguments& arguments) {
     throw InputError(0, formatted("--sysroot: '{}' is not a folder", options.sysroot));
 
   const Host host = probe_host({options.worker, options.timeout_seconds, options.sysroot, !is_captured});
-  if (was_interrupted()) throw Interrupted();
+  if (was_interrupted()) throw Cancelled();
   Monitor monitor(chosen_devices(host, arguments.all("--device")), options);
-  if (was_interrupted()) throw Interrupted();
+  if (was_interrupted()) throw Cancelled();
+  Redaction redaction(arguments);
+  redaction.learn(host);
   if (lists) {
-    list_sensors(monitor, arguments.has("--json"));
+    list_sensors(monitor, redaction);
   } else {
-    follow(monitor, count, arguments.has("--json"));
+    follow(monitor, count, arguments.has("--json"), redaction);
   }
   return outcome_of(monitor);
 }
@@ -117,7 +121,8 @@ Command monitor_command() {
            {"--sensors", Takes::nothing, "", "List the sensors, how often each refreshes, and why others are missing"},
            {"--timeout", Takes::one, "TIME", "Give up on a driver after this long (default 10s)"},
            {"--sysroot", Takes::one, "DIR", "Read /proc and /sys from a captured tree, and load no driver"},
-           {"--json", Takes::nothing, "", "Print a line of JSON for each reading, or the list as one document"}},
+           {"--json", Takes::nothing, "", "Print a line of JSON for each reading, or the list as one document"},
+           redact_option()},
           run};
 }
 

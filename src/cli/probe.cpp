@@ -1,7 +1,7 @@
 #include "base/json.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
-#include "probe/redact.hpp"
+#include "cli/redaction.hpp"
 #include "views/device_facts.hpp"
 #include "views/host_summary.hpp"
 
@@ -9,8 +9,7 @@ namespace rigfit::cli {
 namespace {
 
 ExitCode run(const Arguments& arguments) {
-  Host host = chosen_host(arguments, arguments.has("--raw"));
-  if (arguments.has("--redact")) host = redacted(host);
+  const Host host = Redaction(arguments)(chosen_host(arguments, arguments.has("--raw")));
   print(arguments.has("--json") ? json_document(host_with_architectures(host))
                                 : host_summary(host, arguments.has("--raw")));
   return ExitCode::done;
@@ -23,8 +22,7 @@ Command probe_command() {
   return {"probe", "List this machine's devices, drivers and toolchains",
           with_host_options(
               {{"--raw", Takes::nothing, "", "Add each source's own fields"},
-               {"--video", Takes::nothing, "", "Add video encoders and decoders; briefly opens encoding sessions"},
-               {"--redact", Takes::nothing, "", "Leave out host names, user paths, serial numbers and UUIDs"}}),
+               {"--video", Takes::nothing, "", "Add video encoders and decoders; briefly opens encoding sessions"}}),
           run};
 }
 

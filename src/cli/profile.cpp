@@ -1,22 +1,28 @@
+#include "base/digest.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/out_file.hpp"
+#include "cli/redaction.hpp"
 #include "fleet/task.hpp"
 #include "measure/profiler.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "platform/terminal.hpp"
+#include "platform/user_files.hpp"
 #include "probe/pinning.hpp"
 #include "probe/probe.hpp"
 #include "store/profile_store.hpp"
+#include "store/store_folder.hpp"
 #include "views/profile_summary.hpp"
 
 namespace rigfit::cli {
 namespace {
 
-void present(const Profile& profile, const Arguments& arguments) {
+void present(const Profile& measured, const Arguments& arguments) {
+  const Profile profile = Redaction(arguments)(measured);
   if (!arguments.has("--json")) return print(profile_summary(profile, arguments.has("--verbose")));
   for (const std::string& note : profile.notes) warn(note);
   print(json_document(encode(profile)));
@@ -51,29 +57,37 @@ std::optional<std::string> out_file(const Arguments& arguments) {
   if (out && arguments.has("--out-dir")) throw InputError(0, "give --out or --out-dir, not both");
   const bool names_folder = out && environment_variable("SLURM_PROCID") && (is_folder(*out) || out->ends_with('/'));
   const auto folder = names_folder ? out : arguments.one("--out-dir");
-  return folder ? path_beside(*folder + "/", task_name() + ".json") : out;
+  if (!folder) return out;
+  return path_beside(*folder + "/", (arguments.has("--redact") ? short_digest(task_name()) : task_name()) + ".json");
 }
 
-Saves save(const Profile& profile, const Arguments& arguments) {
-  Saves saves;
-  if (profile.measurements.empty() && profile.skipped.empty()) return saves;
-  // A run without figures must not replace a good file.
-  if (const auto out = out_file(arguments); out && !profile.measurements.empty())
-    saves.attempt(*out, [&] { save_record(*out, encode(profile)); });
-  if (arguments.has("--no-save") || arguments.has("--show")) return saves;
-  if (const auto folder = data_folder()) {
-    const ProfileStore store(*folder);
+void store(const Profile& profile, const Arguments& arguments, Saves& saves) {
+  if (profile.measurements.empty() && profile.skipped.empty()) return;
+  if (arguments.has("--no-save") || arguments.has("--show")) return;
+  if (const auto folder = store_folder()) {
+    const ProfileStore profiles(*folder);
     Strings warnings;
-    saves.attempt(store.path_for(profile.host), [&] { store.add(profile, warnings); });
+    saves.attempt(profiles.path_for(profile.host), [&] { profiles.add(profile, warnings); });
     for (const std::string& warning : warnings) warn(warning);
   } else {
     warn("the profile is not stored, as neither RIGFIT_HOME nor HOME is set");
   }
+}
+
+Saves save(const Profile& profile, const Arguments& arguments) {
+  const auto out = out_file(arguments);
+  Saves saves;
+  std::optional<InterruptsDeferred> whole(std::in_place);
+  store(profile, arguments, saves);
+  if (out && is_stream(*out)) whole.reset();  // a pipe may never be read
+  // A run without figures must not replace a good file.
+  if (out && !profile.measurements.empty())
+    saves.attempt(*out, [&] { OutFile(*out, profile_kind, {}).write_record(Redaction(arguments)(encode(profile))); });
   return saves;
 }
 
 ExitCode show_saved(const Host& host, const Arguments& arguments) {
-  const auto folder = data_folder();
+  const auto folder = store_folder();
   const auto saved = folder ? ProfileStore(*folder).load(host) : std::nullopt;
   if (!saved || saved->measurements.empty()) {
     for (const std::string& note : saved ? saved->notes : Strings{}) warn(note);
@@ -92,7 +106,7 @@ ExitCode run(const Arguments& arguments) {
   if (arguments.has("--budget")) request.budget_seconds = arguments.seconds("--budget", 0);
   request.timeout_seconds = arguments.seconds("--timeout", request.timeout_seconds);
   validate(request);
-  if (const auto out = out_file(arguments)) require_writable(*out);
+  if (const auto out = out_file(arguments)) static_cast<void>(OutFile(*out, profile_kind, {}));
 
   ProbeOptions probing{own_worker()};
   probing.timeout_seconds = arguments.seconds("--timeout", probing.timeout_seconds);
@@ -146,7 +160,8 @@ Command profile_command() {
            {"--show", Takes::nothing, "", "Show the stored profile instead of measuring"},
            {"--json", Takes::nothing, "", "Print the profile as JSON"},
            {"--verbose", Takes::nothing, "", "Show every figure, also with many devices"},
-           {"--quiet", Takes::nothing, "", "Show no progress"}},
+           {"--quiet", Takes::nothing, "", "Show no progress"},
+           redact_option()},
           run};
 }
 

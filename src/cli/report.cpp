@@ -1,7 +1,10 @@
 #include "base/error.hpp"
 #include "base/fields.hpp"
+#include "base/format.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/out_file.hpp"
+#include "cli/redaction.hpp"
 #include "platform/files.hpp"
 #include "report/page.hpp"
 #include "select/mesh_llm.hpp"
@@ -17,14 +20,26 @@ void add_record(const std::string& file, report::Contents& contents) {
   }
 }
 
+void redact(report::Contents& contents, const Arguments& arguments) {
+  if (!arguments.has("--redact")) return;
+  Redaction redaction(arguments);
+  redaction.hide_names_of(arguments.all("PROFILE"));
+  for (const auto& [file, profile] : contents.profiles) redaction.learn(profile);
+  redaction.learn(contents.tunings);
+  size_t number = 0;
+  for (auto& [file, profile] : contents.profiles) {
+    file = formatted("profile {}", ++number);
+    profile = redaction(std::move(profile));
+  }
+  contents.tunings = redaction(std::move(contents.tunings));
+  for (std::string& reason : contents.skipped) reason = redaction.text(reason);
+}
+
 ExitCode run(const Arguments& arguments) {
-  const std::string out = arguments.one("--out").value_or("rigfit-report.html");
-  require_writable(out);
   const Strings& files = arguments.all("PROFILE");
+  const OutFile out(arguments.one("--out").value_or("rigfit-report.html"), report_kind, files);
   report::Contents contents;
   for (const std::string& file : files) {
-    if (path_exists(out) && real_path(file) == real_path(out))
-      throw InputError(0, "--out would overwrite this record", file);
     try {
       add_record(file, contents);
     } catch (const InputError& error) {
@@ -33,8 +48,9 @@ ExitCode run(const Arguments& arguments) {
     }
   }
   if (contents.skipped.size() == files.size()) throw InputError(0, "there is no record to report on");
-  save_atomically(out, report::page(contents));
-  print_to_error("Wrote " + printable(out) + "\n");
+  redact(contents, arguments);
+  out.write(report::page(contents));
+  print_to_error("Wrote " + printable(out.path()) + "\n");
   return ExitCode::done;
 }
 
@@ -44,7 +60,8 @@ Command report_command() {
   return {"report",
           "Write profiles and tuning records as one HTML page that works offline",
           {{"PROFILE", Option::Takes::many, "", "Profiles, which are overlaid, and tuning records"},
-           {"--out", Option::Takes::one, "FILE", "The page (default rigfit-report.html)"}},
+           {"--out", Option::Takes::one, "FILE", "The page (default rigfit-report.html)"},
+           redact_option()},
           run};
 }
 

@@ -1,6 +1,7 @@
 #include "base/fields.hpp"
 #include "base/json.hpp"
 #include "cli/console.hpp"
+#include "cli/redaction.hpp"
 #include "cli/settings_options.hpp"
 #include "views/settings_summary.hpp"
 #include "views/toml_text.hpp"
@@ -22,14 +23,17 @@ std::string chosen_format(const Arguments& arguments) {
 ExitCode run(const Arguments& arguments) {
   const std::string format = chosen_format(arguments);
   const bool explain = arguments.has("--explain");
-  const Settings settings = resolve_from(arguments, explain).settings;
+  const Resolved resolved = resolve_from(arguments, explain);
+  Redaction redaction(arguments);
+  redaction.learn(resolved.host);
+  const Settings settings = redaction(resolved.settings);
   if (format == "text" || format == "json") {
     print(format == "json" ? json_document(encode(settings)) : settings_summary(settings, explain));
     return ExitCode::done;
   }
   if (explain) print_to_error(settings_summary(settings, true));
   Strings warnings;
-  if (format != "toml" && settings.env.empty())
+  if (format != "toml" && settings.env.empty() && settings.warnings.empty())
     warnings.emplace_back("the settings have no variables; add an [env] table");
   print(format == "toml" ? toml_lines(settings.values, "") : variable_script(format, settings.env, warnings));
   for (const std::string& warning : warnings) warn(warning);

@@ -2,18 +2,20 @@
 #include "base/json.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
-#include "platform/system.hpp"
-#include "select/measured_winner.hpp"
+#include "cli/redaction.hpp"
+#include "resolve/measured_winner.hpp"
+#include "store/store_folder.hpp"
 #include "views/host_summary.hpp"
 
 namespace rigfit::cli {
 namespace {
 
 std::string tuned_choice(const Manifest& manifest, const Host& host, const Arguments& arguments) {
-  const auto folder = data_folder();
+  const auto folder = store_folder();
   if (arguments.has("--host") || !folder) return {};
   Strings warnings;
-  std::string winner = measured_winner(manifest.app, host, arguments.one("--device").value_or(""), *folder, warnings);
+  std::string winner = measured_winner(manifest.app, host, arguments.one("--device").value_or(""), *folder,
+                                       {.settings_file = *arguments.one("MANIFEST")}, warnings);
   for (const std::string& warning : warnings) warn(warning);
   return winner;
 }
@@ -28,7 +30,9 @@ ExitCode run(const Arguments& arguments) {
                      {arguments.one("--prefer").value_or(""), arguments.one("--device").value_or(""),
                       tuned_choice(manifest, host, arguments)});
   for (const std::string& warning : selection.warnings) warn(warning);
-  print(arguments.has("--json") ? json_document(encode(selection)) : selection_summary(host, selection));
+  Redaction redaction(arguments);
+  redaction.learn(host);
+  redaction.print(encode(selection), selection_summary(host, selection));
   return selection.selected ? ExitCode::done : ExitCode::negative;
 }
 

@@ -1,12 +1,15 @@
 #include "cli/settings_options.hpp"
 
+#include <utility>
+
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
-#include "platform/system.hpp"
+#include "platform/terminal.hpp"
 #include "resolve/lookup.hpp"
 #include "store/profile_store.hpp"
+#include "store/store_folder.hpp"
 
 namespace rigfit::cli {
 
@@ -24,7 +27,8 @@ std::vector<Option> with_settings_options(std::vector<Option> own) {
               {"--set", Takes::many, "KEY=VALUE", "Override a setting"},
               {"--device", Takes::one, "DEVICE", "Its position or id (default: the default device)"},
               {"--backend", Takes::one, "NAME", "The back end that conditions see (default: the device's best)"},
-              {"--strict", Takes::nothing, "", "Fail on a missing or broken file instead of passing over it"}});
+              {"--strict", Takes::nothing, "",
+               "Fail on a missing override file or a store that cannot be read, instead of warning"}});
   return with_host_options(std::move(own));
 }
 
@@ -34,7 +38,9 @@ Resolved resolve_from(const Arguments& arguments, bool explain) {
                           .set = arguments.all("--set"),
                           .strict = arguments.has("--strict")};
   request.backend = chosen_backend(arguments);
-  if (!arguments.has("--host")) request.store_folder = data_folder();
+  request.cancelled = was_interrupted;
+  if (arguments.values.contains(trailing_command)) request.caller = {arguments.all(trailing_command), true};
+  if (!arguments.has("--host")) request.store_folder = store_folder();
   Settings settings;
   request.first_use = [&](const Resolver& resolver) {
     settings = resolver.resolve(resolver.parse_context(arguments.all("--context")))->answer(explain);
@@ -46,6 +52,7 @@ Resolved resolve_from(const Arguments& arguments, bool explain) {
   });
   Profile machine = chosen_machine(arguments);
   if (!arguments.has("--host")) machine.measurements = saved_measurements(machine.host, warnings);
+  if (request.strict && !warnings.empty()) throw Error(Failure::machine, std::exchange(warnings, {}).front());
   const auto resolver = open_settings(request, machine.host, machine.measurements, warnings);
   warnings.insert(warnings.end(), settings.warnings.begin(), settings.warnings.end());
   settings.warnings = warnings;

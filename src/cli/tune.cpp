@@ -1,16 +1,20 @@
 #include <algorithm>
-#include <cmath>
+#include <set>
 
+#include "base/encoding.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
+#include "cli/one_line_job.hpp"
+#include "cli/out_file.hpp"
+#include "cli/redaction.hpp"
 #include "cli/settings_options.hpp"
 #include "fleet/task.hpp"
 #include "platform/files.hpp"
-#include "platform/system.hpp"
 #include "resolve/resolver.hpp"
+#include "store/store_folder.hpp"
 #include "tune/contexts.hpp"
 #include "tune/kernel/section.hpp"
 #include "tune/replay.hpp"
@@ -19,60 +23,6 @@
 
 namespace rigfit::cli {
 namespace {
-
-const Strings& one_line_flags() {
-  static const Strings all = {"-p",     "--baseline", "--app",    "--contains",   "--metric",
-                              "--goal", "--timeout",  "--energy", "--max-energy", trailing_command};
-  return all;
-}
-
-// A number or a boolean only where that spells the same, so "007" and "1.10" stay text.
-Value word_value(const std::string& word) {
-  const Value value = typed_like(word, {});
-  return !value.is_array() && !value.is_object() && plain_text(value) == word ? value : word;
-}
-
-Value parameter_from(const std::string& text) {
-  const size_t dots = text.find("..");
-  const auto from = parse_integer(text.substr(0, dots));
-  const auto to = dots != std::string::npos ? parse_integer(text.substr(dots + 2)) : std::nullopt;
-  if (from && to) return Value::Object{{"from", *from}, {"to", *to}};
-  Value::Array values;
-  for (const std::string& word : text.empty() ? Strings{} : split(text, ','))
-    values.push_back(word_value(std::string(trim(word))));
-  return values;
-}
-
-Value one_line_job(const Arguments& arguments) {
-  const Strings& command = arguments.all(trailing_command);
-  if (!arguments.has("-p") || command.empty())
-    throw InputError(0, "give a job file, --replay TABLE, or -p KEY=A,B -- COMMAND; see 'rigfit tune --help'");
-  Value job =
-      Value::Object{{"app", arguments.one("--app").value_or(file_name_of(command.front()))}, {"name", "command-line"}};
-  const auto add = [&](const char* section, const std::string& key, Value value) {
-    Value table = job.find(section) != nullptr ? job.at(section) : Value();
-    if (table.find(key) != nullptr) throw InputError(0, formatted("'{}' is given twice", key));
-    table.set(key, std::move(value));
-    job.set(section, table);
-  };
-  for (const std::string& pair : arguments.all("-p"))
-    add("space", key_and_value(pair, "-p").first, parameter_from(key_and_value(pair, "-p").second));
-  for (const std::string& pair : arguments.all("--baseline"))
-    add("baseline", key_and_value(pair, "--baseline").first, word_value(key_and_value(pair, "--baseline").second));
-  add("command", "run", encode(command));
-  if (arguments.has("--timeout")) add("command", "timeout", *arguments.one("--timeout"));
-  if (arguments.has("--metric")) add("metric", "regex", *arguments.one("--metric"));
-  if (arguments.has("--energy")) add("metric", "measure", "energy");
-  if (const auto most = arguments.one("--max-energy")) {
-    const double joules = parse_number(*most).value_or(0);
-    if (!(joules > 0 && std::isfinite(joules))) throw InputError(0, "--max-energy takes a number of joules above zero");
-    add("limit", "measure", "energy");
-    add("limit", "max", joules);
-  }
-  if (arguments.has("--goal")) add("metric", "goal", *arguments.one("--goal"));
-  if (arguments.has("--contains")) add("gate", "contains", encode(arguments.all("--contains")));
-  return job;
-}
 
 int64_t integer_flag(const Arguments& arguments, const std::string& flag, int64_t least, int64_t fallback) {
   const auto number = arguments.has(flag) ? parse_integer(*arguments.one(flag)) : fallback;
@@ -153,8 +103,8 @@ Tuning tune_one(const Arguments& arguments, const tune::Job& job, const tune::Se
   tune::SessionResult result;
   try {
     result = tune_job(job, setup, options);
-  } catch (const tune::Cancelled&) {
-    throw Interrupted();  // before the first trial
+  } catch (const Cancelled&) {
+    throw Cancelled();  // before the first trial
   }
   bar.reset();
   print_to_error("The record is " + printable(result.saved_as) + "\n");
@@ -164,28 +114,33 @@ Tuning tune_one(const Arguments& arguments, const tune::Job& job, const tune::Se
 TuningTable tune_here(const Arguments& arguments, bool& is_table) {
   const std::string file = arguments.one("[JOB]").value_or("");
   Strings warnings;
-  const Value document = file.empty() ? one_line_job(arguments) : tune::load_job_document(file, warnings);
+  Value document = file.empty() ? one_line_job(arguments) : tune::load_job_document(file, warnings);
   for (const std::string& warning : warnings) warn(warning);
-  const auto folder = data_folder();
+  const auto folder = store_folder();
   if (!folder)
     throw Error(Failure::machine, "there is nowhere to keep the journal, as neither RIGFIT_HOME nor HOME is set");
   const std::string choice = arguments.one("--device").value_or("");
   const Host host = this_host(choice);
   const Facts facts = facts_for(arguments, host, in_file(file, [&] { return tune::kernel_backends(document); }));
 
-  std::vector<Value> contexts = in_file(file, [&] { return tune::listed_contexts(document); });
+  std::vector<Value> contexts = in_file(file, [&] { return tune::take_contexts(document); });
   is_table = !contexts.empty();
   contexts.resize(std::max<size_t>(1, contexts.size()));
-  // All are read first, so that a mistake in the last does not show hours later.
-  std::vector<tune::Job> jobs;
-  for (const Value& context : contexts) {
+  const auto job_for = [&](const Value& context) {
     tune::Job job = tune::read_job(document, file, {&host, &facts, arguments.all("--context"), context});
+    if (!is_valid_utf8(job.folder))
+      throw InputError(0, "its name is not valid UTF-8, the only encoding that jobs and records hold", job.folder);
     if (arguments.has("--share")) job.task = task_name();
-    if (std::none_of(jobs.begin(), jobs.end(), [&](const tune::Job& other) { return other.context == job.context; }))
-      jobs.push_back(std::move(job));
-  }
+    return job;
+  };
+  // All are read first, so that a mistake in the last does not show hours later.
+  std::set<std::string> seen;
+  std::erase_if(contexts,
+                [&](const Value& context) { return !seen.insert(canonical_json(job_for(context).context)).second; });
+  const JobRules rules = file.empty() ? JobRules(document) : JobRules::of_file(file);
   const tune::SessionSetup setup{host,
                                  facts,
+                                 rules,
                                  own_worker(),
                                  *folder,
                                  choice != "all",
@@ -193,11 +148,14 @@ TuningTable tune_here(const Arguments& arguments, bool& is_table) {
                                  arguments.one("--share").value_or(""),
                                  arguments.seconds("--lease", 30)};
   TuningTable table{.stamp = Stamp::now()};
-  for (const tune::Job& job : jobs) {
+  double margin = 0;
+  for (const Value& context : contexts) {
+    const tune::Job job = job_for(context);
+    margin = job.margin;
     table.contexts.push_back(tune_one(arguments, job, setup, tune::nearest_tuning(table.contexts, job.context)));
     if (table.contexts.back().interrupted) break;
   }
-  table.crossovers = tune::crossovers_of(table.contexts, jobs.front().margin);
+  table.crossovers = tune::crossovers_of(table.contexts, margin);
   return table;
 }
 
@@ -211,17 +169,29 @@ ExitCode run(const Arguments& arguments) {
     throw InputError(0, "--share goes with neither --replay nor --fresh; name a new folder to start afresh");
   if (is_one_of_several_tasks() && !arguments.has("--share"))
     warn("each task tunes alone; --share DIR would divide the work");
-  const auto out = arguments.one("--out");
-  if (out) require_writable(*out);
+  std::optional<OutFile> out;
+  if (arguments.has("--out")) {
+    Strings inputs;
+    for (const char* option : {"[JOB]", "--replay", "--prior"}) inputs.push_back(arguments.one(option).value_or(""));
+    out.emplace(*arguments.one("--out"), tuning_kind, inputs);
+  }
   bool is_table = false;
-  const TuningTable table =
-      arguments.has("--replay") ? TuningTable{.contexts = {replay(arguments)}} : tune_here(arguments, is_table);
+  const TuningTable table = Redaction(arguments)(
+      arguments.has("--replay") ? TuningTable{.contexts = {replay(arguments)}} : tune_here(arguments, is_table));
   const Tuning& last = table.contexts.back();
   const Value record = is_table ? encode(table) : encode(last);
+  // Either may fail, and must not cost the other. Standard output does so without a word when its reader has gone.
+  std::exception_ptr failure;
+  try {
+    if (out) out->write_record(record);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
   print(arguments.has("--json") ? json_document(record) : is_table ? table_summary(table) : tuning_summary(last));
+  if (failure) std::rethrow_exception(failure);
   if (arguments.has("--json") && last.checks.size() == 1)
     warn(formatted("there is no gate: only {} was checked", last.checks.front()));
-  if (out) save_record(*out, record);
+
   if (last.interrupted) return ExitCode::interrupted;
   return std::all_of(table.contexts.begin(), table.contexts.end(),
                      [](const Tuning& tuning) { return tuning.best.has_value(); })
@@ -250,9 +220,12 @@ Command tune_command() {
        {"--out", Takes::one, "FILE", "Also write the record here"},
        {"--json", Takes::nothing, "", "Print the record as JSON"},
        {"--quiet", Takes::nothing, "", "Show no progress"},
+       redact_option(),
        {"-p", Takes::many, "KEY=A,B", "One-line form: a parameter and its values, or a range such as 1..16"},
        {"--baseline", Takes::many, "KEY=VALUE", "One-line form: what is used today"},
        {"--contains", Takes::many, "TEXT", "One-line form: the output must hold this"},
+       {"--no-gate", Takes::nothing, "", "One-line form: let a timed command print other output than its baseline"},
+       {"--secret", Takes::many, "NAME", "One-line form: keep this variable's or flag's value out of records too"},
        {"--metric", Takes::one, "REGEX", "One-line form: read the metric from the output, not the clock"},
        {"--energy", Takes::nothing, "", "One-line form: the metric is the joules that the device uses"},
        {"--max-energy", Takes::one, "JOULES", "One-line form: a trial that uses more cannot win"},

@@ -5,17 +5,22 @@
 #include "base/json.hpp"
 #include "cli/console.hpp"
 #include "cli/host_options.hpp"
-#include "platform/system.hpp"
+#include "cli/redaction.hpp"
+#include "model/record_secrets.hpp"
+#include "platform/terminal.hpp"
+#include "resolve/freshness.hpp"
+#include "store/store_folder.hpp"
 #include "store/tuned_store.hpp"
 #include "views/table.hpp"
 
 namespace rigfit::cli {
 namespace {
 
-std::string state_of(const TunedResult& result, const TunedStore& store, const Host& host) {
+std::string state_of(const TunedResult& result, Freshness& freshness, const Host& host) {
   for (const Device& device : host.devices) {
-    if (Hardware::of(host, device) != result.hardware || !host.can_use(device, result.backend)) continue;
-    const Strings changes = store.changes(result, host, device);
+    if (!result.hardware.difference_from(Hardware::of(host, device)).empty() || !host.can_use(device, result.backend))
+      continue;
+    const Strings changes = freshness.changes_anywhere(result, host, Facts(host, device, result.backend, {}));
     return changes.empty() ? "fresh" : "stale: " + join(changes, "; ");
   }
   return "for other hardware";
@@ -27,9 +32,10 @@ std::string pairs_of(const Value& table) {
   return pairs.empty() ? "-" : join(pairs, " ");
 }
 
-std::string details_of(const TunedResult& result, const std::string& state, const std::string& path) {
+std::string details_of(const TunedResult& result, const std::string& id, const std::string& state,
+                       const std::string& path) {
   Table table("ll");
-  const std::vector<Strings> rows = {{"id", result.id()},
+  const std::vector<Strings> rows = {{"id", id},
                                      {"app", result.app},
                                      {"job", result.job},
                                      {"state", state},
@@ -45,7 +51,8 @@ std::string details_of(const TunedResult& result, const std::string& state, cons
   for (const Strings& row : rows) {
     if (!row[1].empty()) table.add(row);
   }
-  for (const FileState& file : result.depends) table.add({"depends", file.path});
+  for (const Dependency& file : result.depends)
+    table.add({"depends", file.is(DependencyKind::package) ? file.name + " " + file.hash : file.path});
   return table.text("");
 }
 
@@ -72,7 +79,7 @@ ExitCode run(const Arguments& arguments) {
     throw InputError(0, unknown_name("action", action, actions));
   if (action != "list" && names.empty())
     throw InputError(0, formatted("'tuned {}' needs a result's id or an app's name", action));
-  const auto folder = data_folder();
+  const auto folder = store_folder();
   if (!folder) throw Error(Failure::machine, "there is no store, as neither RIGFIT_HOME nor HOME is set");
   const TunedStore store(*folder);
   Strings warnings;
@@ -85,21 +92,22 @@ ExitCode run(const Arguments& arguments) {
   Table table("lllllll");
   table.add({"id", "app", "job", "device", "back end", "context", "state"});
   Strings details;
-  for (const TunedResult& result : results) {
-    if (action == "remove") store.remove(result);
-    const std::string state = action == "remove" ? "removed" : state_of(result, store, host);
-    table.add({result.id(), result.app, result.job, result.hardware.name, name_of(result.backend),
+  Freshness freshness({}, FileHashes(*folder, warn, was_interrupted));
+  for (const TunedResult& stored : results) {
+    if (action == "remove") store.remove(stored);
+    const std::string state = action == "remove" ? "removed" : state_of(stored, freshness, host);
+    const auto result = decoded<TunedResult>(without_secrets(encode(stored)));
+    table.add({stored.id(), result.app, result.job, result.hardware.name, name_of(result.backend),
                pairs_of(result.context), state});
-    details.push_back(details_of(result, state, store.path_of(result)));
+    details.push_back(details_of(result, stored.id(), state, store.path_of(stored)));
     Value& record = records.items().emplace_back(encode(result));
-    record.set("id", result.id());
+    record.set("id", stored.id());
     record.set("state", state);
   }
-  if (arguments.has("--json")) {
-    print(json_document(record_of("rigfit.tuned_list", "results", records)));
-  } else {
-    print(results.empty() ? "There are no tuned results.\n" : action == "show" ? join(details, "\n") : table.text(""));
-  }
+  Redaction(arguments).print(record_of("rigfit.tuned_list", "results", records),
+                             results.empty()    ? "There are no tuned results.\n"
+                             : action == "show" ? join(details, "\n")
+                                                : table.text(""));
   return ExitCode::done;
 }
 
@@ -111,7 +119,8 @@ Command tuned_command() {
           "List, show or remove this machine's tuned results",
           {{"ACTION", Takes::one, "", "list, show or remove"},
            {"[NAME]", Takes::many, "", "Results' ids or apps' names"},
-           {"--json", Takes::nothing, "", "Print the results as JSON"}},
+           {"--json", Takes::nothing, "", "Print the results as JSON"},
+           redact_option()},
           run};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -23,6 +24,15 @@ EnvironmentChanges with_safe_library_path(EnvironmentChanges changes) {
 
 }  // namespace
 
+bool is_cancelled_soon(const std::function<bool()>& cancelled) {
+  constexpr double patience_seconds = 0.5;
+  for (const double start = now_seconds(); cancelled && now_seconds() - start < patience_seconds;) {
+    if (cancelled()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
 Worker::Worker(const WorkerSetup& setup, const Value& request, EnvironmentChanges environment)
     : cancelled_(setup.cancelled), process_(setup.command, with_safe_library_path(std::move(environment))) {
   send(request);
@@ -38,7 +48,11 @@ Worker::Reply Worker::next(double timeout_seconds) {
     if (left <= 0) return give_up(Outcome::timeout, formatted("timed out: no answer within {:g} s", timeout_seconds));
     const bool alive = process_.receive(std::min(left, poll_seconds), unread_, output_);
     output_.erase(0, output_.size() - std::min(output_.size(), kept_output_bytes));
-    if (!alive) return give_up(Outcome::crashed, "crashed with " + process_.stop().describe());
+    if (!alive) {
+      const Exit exit = process_.stop();
+      if (exit.was_told_to_stop() && is_cancelled_soon(cancelled_)) return give_up(Outcome::cancelled, "interrupted");
+      return give_up(Outcome::crashed, "crashed with " + exit.describe());
+    }
     if (unread_.size() > max_message_bytes) return give_up(Outcome::crashed, "the worker's answer was too long");
   }
   const std::string line = unread_.substr(0, unread_.find('\n'));

@@ -13,6 +13,9 @@ struct WorkerSetup {
   std::function<bool()> cancelled;  // polled about every 50 ms, from any thread; may be empty
 };
 
+// Waits a moment for it. A signal to every process of a job may reach a child first, whose end is then no result.
+bool is_cancelled_soon(const std::function<bool()>& cancelled);
+
 // One request to a child process, and the messages that come back: a line of JSON each.
 class Worker {
  public:

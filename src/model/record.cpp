@@ -44,8 +44,4 @@ Value read_json_file(const std::string& path) {
   return in_file(path, [&] { return is_cbor(bytes) ? parse_cbor(bytes) : parse_json(normalise_text(bytes)); });
 }
 
-void save_record(const std::string& path, const Value& record) {
-  save_atomically(path, lowercase(path).ends_with(".cbor") ? cbor_document(record) : json_document(record));
-}
-
 }  // namespace rigfit

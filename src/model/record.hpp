@@ -31,6 +31,5 @@ Value record_of(const std::string& format, const char* key, Value list, Stamp st
 
 // CBOR, or JSON in any encoding that `normalise_text` reads.
 Value read_json_file(const std::string& path);
-void save_record(const std::string& path, const Value& record);  // as CBOR if the name ends in .cbor
 
 }  // namespace rigfit

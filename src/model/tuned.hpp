@@ -12,16 +12,35 @@ struct Hardware {
   std::optional<int64_t> memory_gib;
   std::optional<int64_t> cpu_cores;  // that the process may use
 
+  // Of a CPU. Hypervisors give several generations one name.
+  std::optional<int64_t> cpu_family;
+  std::optional<int64_t> cpu_model;
+
   static Hardware of(const Host& host, const Device& device);
+
+  // In words; empty when a result that was tuned on this hardware applies `here`.
+  [[nodiscard]] std::string difference_from(const Hardware& here) const;
   bool operator==(const Hardware&) const = default;
 };
 
-// A file as it was when a result was measured.
-struct FileState {
+enum class DependencyKind { file, folder, program, program_on_path, script, package };
+constexpr auto enum_names(DependencyKind /*tag*/) {
+  return std::array{"file", "folder", "program", "program_on_path", "script", "package"};
+}
+
+// Something that a result rests on, as it was when that was measured.
+struct Dependency {
   std::string path;
+  std::optional<DependencyKind> kind;  // by default a file
+  std::string name;                    // of a package; else relative to the job's folder, if it moves with that
+  std::optional<bool> listed;          // under the job's `depends`
   int64_t bytes = 0;
   int64_t modified_ns = 0;
-  std::string hash;
+  std::string hash;    // of a package, its version
+  std::string state;   // while the file system shows the same, it need not be read again
+  std::string python;  // whose packages are meant, if the job tells
+
+  [[nodiscard]] bool is(DependencyKind wanted) const { return kind.value_or(DependencyKind::file) == wanted; }
 };
 
 // The winner of a tuning job, as `resolve` serves it.
@@ -38,21 +57,33 @@ struct TunedResult {
   std::string evidence;
   std::string runtime;  // the runtime or back end that won, where the job compared them
 
-  // What makes it stale.
+  Strings secret_variables;  // of the job, whose values are not kept
+  std::optional<int64_t> created_ns;
+
+  // What it belongs to, and what makes it stale.
   std::string driver;
+  std::string folder;
   std::string job_file;
   std::map<std::string, std::string> job_sections;  // "command", "gate" and the like -> a digest
-  std::vector<FileState> depends;
+  Value limit;
+  std::vector<Dependency> depends;
+  std::string content;  // a digest of the command and all that it depends on; release 0.1 wrote none
+  std::string command;  // a digest of the arguments that apply it
+  std::optional<bool> is_named_after_launcher;  // its app is only "python" or "env", which tells no program
 
-  // Of the key: the app, job, hardware, back end and context.
+  // Of the app, job, hardware, back end and context. Results that share it answer one question.
+  [[nodiscard]] std::string key() const;
   [[nodiscard]] std::string id() const;
+  [[nodiscard]] bool is_newer_than(const TunedResult& other) const;
 };
 
-// 0 when they are equal, and infinite unless both are positive numbers.
+inline constexpr const char* one_line_job_name = "command-line";
+
+// 0 when they are equal or are spelt alike, and infinite unless both are positive numbers.
 double octaves_between(const Value& a, const Value& b);
 
 void describe(Fields& fields, Hardware& hardware);
-void describe(Fields& fields, FileState& file);
+void describe(Fields& fields, Dependency& dependency);
 void describe(Fields& fields, TunedResult& result);
 
 }  // namespace rigfit

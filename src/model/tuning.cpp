@@ -2,6 +2,7 @@
 
 #include "base/fields.hpp"
 #include "base/json.hpp"
+#include "model/record_secrets.hpp"
 
 namespace rigfit {
 
@@ -40,6 +41,7 @@ void describe(Fields& fields, Tuning& tuning) {
   fields.optional("checks", tuning.checks);
   fields.optional("apply", tuning.apply);
   fields.optional("env", tuning.env);
+  fields.optional("depends", tuning.depends);
   fields.defaulted("seed", tuning.seed);
   fields.optional("exhaustive", tuning.exhaustive);
   fields.optional("interrupted", tuning.interrupted);
@@ -68,7 +70,7 @@ bool is_tuning_record(const std::string& path) {
 
 std::vector<Tuning> load_tunings(const std::string& path) {
   return in_file(path, [&]() -> std::vector<Tuning> {
-    const Value record = read_json_file(path);
+    const Value record = without_secrets(read_json_file(path));
     if (record.at("format") == Value("rigfit.tuning_table")) return decoded<TuningTable>(record).contexts;
     return {decoded<Tuning>(record)};
   });

@@ -54,6 +54,7 @@ struct Tuning {
   Strings checks;  // what every passing trial was held to
   std::string apply;
   std::map<std::string, std::string> env;  // the variables of the best configuration
+  std::vector<Dependency> depends;         // those that the job lists
   int64_t seed = 0;
   std::optional<bool> exhaustive;
   std::optional<bool> interrupted;

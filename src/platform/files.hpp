@@ -22,21 +22,29 @@ std::string absolute_path(const std::string& path);
 std::string path_beside(const std::string& file, std::string name);
 
 struct FileStatus {
-  bool is_regular;
-  int64_t bytes;
-  int64_t modified_ns;
-  bool has_trusted_owner;  // this user or root owns it, and the link to it if it is one
+  bool is_regular = false;
+  bool is_folder = false;
+  int64_t bytes = 0;
+  int64_t modified_ns = 0;
+  int64_t changed_ns = 0;  // which, unlike the other time, no archiver or package manager can set
+  uint64_t inode = 0;
+  bool has_trusted_owner = false;  // this user or root owns it, and the link to it if it is one
+  bool others_can_write = false;
+  bool is_read_only = false;  // by its mode, which does not bind root
 };
 
-std::optional<FileStatus> file_status(const std::string& path);
-bool entry_exists(const std::string& path);  // a dangling link counts
+std::optional<FileStatus> file_status(const std::string& path);  // through links
+bool entry_exists(const std::string& path);                      // a dangling link counts
 bool path_exists(const std::string& path);
+bool is_absent(const std::string& path);  // for certain, as opposed to hidden in a folder that cannot be read
 bool is_folder(const std::string& path);
 bool is_program(const std::string& path);
+bool is_readable(const std::string& path);
 std::optional<std::string> find_program(const std::string& name);  // in the absolute folders of PATH
 bool can_read_and_write(const std::string& path);
 std::optional<std::string> real_path(const std::string& path);
 Strings list_folder(const std::string& path);  // sorted; empty when it cannot be read
+Strings read_folder(const std::string& path);  // the same, but throws unless it is read or absent
 
 // Throws InputError, naming the file, when it cannot be read or exceeds `max_file_bytes`.
 std::string read_file(const std::string& path);
@@ -48,11 +56,10 @@ void read_in_blocks(const std::string& path, const std::function<void(std::strin
 
 void remove_file(const std::string& path);
 
-// Throws unless `save_atomically` stands a chance, so that long work is not lost to a mistyped path.
-void require_writable(const std::string& path);
+void rename_entry(const std::string& from, const std::string& to);  // replaces a file
+void make_folders(const std::string& path);
 
 // Readers see the old contents or the new, also after a crash. Creates missing folders and follows links.
-// A device or pipe, such as /dev/stdout, is written to instead.
 void save_atomically(const std::string& path, std::string_view contents);
 
 // False when the file is there already. Of several processes, on any machines, only one gets true.
@@ -63,16 +70,5 @@ void append_durably(const std::string& path, std::string_view contents);
 
 // Renames a file to the first free PATH.SUFFIX[.N], and returns that name.
 std::string set_aside(const std::string& path, std::string_view suffix);
-
-// Excludes other processes and threads for a read-modify-write. The OS drops it when its holder dies.
-class FileLock {
- public:
-  enum class IfHeld { wait, fail };
-
-  explicit FileLock(const std::string& path, IfHeld if_held = IfHeld::wait);
-
- private:
-  Descriptor file_;
-};
 
 }  // namespace rigfit

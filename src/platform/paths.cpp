@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "platform/conventions.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
@@ -34,6 +35,13 @@ std::optional<std::string> find_program(const std::string& name) {
     if (auto file = is_absolute(folder) ? program_file(folder + "/" + name) : std::nullopt) return file;
   }
   return std::nullopt;
+}
+
+std::string set_aside(const std::string& path, std::string_view suffix) {
+  std::string name = formatted("{}.{}", path, suffix);
+  for (int number = 2; entry_exists(name); ++number) name = formatted("{}.{}.{}", path, suffix, number);
+  rename_entry(path, name);
+  return name;
 }
 
 }  // namespace rigfit

@@ -20,6 +20,8 @@ struct Exit {
   std::optional<int> signal;  // both are empty when it could not be learned
 
   [[nodiscard]] std::string describe() const;
+  // By SIGINT, SIGTERM or SIGHUP, or as a shell reports one of those.
+  [[nodiscard]] bool was_told_to_stop() const;
 };
 
 // A child in its own process group or job object, with a private two-way channel and its output captured.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "platform/captured.hpp"
 #include "platform/process.hpp"
 
 // For a supervising worker, which runs a trial's programs and outlives them all.
@@ -10,19 +11,12 @@ namespace rigfit {
 // Makes this process the parent of every orphan below it, and lets it survive its own parent in order to clean up.
 void become_supervisor();
 bool parent_has_gone();
+bool supervisor_was_told_to_stop();  // as when a batch system signals every process of a job
 
 // Also those that left their process group or session.
 void kill_descendants();
 
 int free_loopback_port();
-
-// The start and the end of a stream.
-struct Captured {
-  static constexpr size_t half_limit = size_t{1} << 20;
-
-  std::string text;
-  bool cut = false;
-};
 
 // A program in a process group of its own, with pipes for its output.
 class Supervised {

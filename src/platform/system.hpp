@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,7 @@
 namespace rigfit {
 
 std::optional<std::string> environment_variable(const std::string& name);
+std::map<std::string, std::string> all_environment_variables();
 
 std::string host_name();
 std::string os_name();
@@ -16,6 +18,8 @@ std::string kernel_release();
 std::optional<std::string> glibc_version();
 std::string utc_timestamp();
 std::string own_program_path();
+Strings own_command_line();  // with the program by its path; its arguments only where the system tells them
+std::optional<std::string> home_folder();
 
 // Where results are stored: RIGFIT_HOME, else the XDG data folder. Empty for a user with no home.
 std::optional<std::string> data_folder();

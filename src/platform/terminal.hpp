@@ -7,13 +7,24 @@
 // For the command only: the library never touches signals or the terminal.
 namespace rigfit {
 
-// Makes the standard streams carry UTF-8 unchanged, and gives the arguments after the program's name as UTF-8.
+// Makes the standard streams carry UTF-8 unchanged, turns a file-size limit into a failed write, and gives the
+// arguments after the program's name.
 Strings start_command(int argc, char** argv);
 
-// The first Ctrl-C or SIGTERM sets `was_interrupted`; a second one ends the process.
-// Also turns a file-size limit into a failed write.
-void catch_interrupts();
+// From now on Ctrl-C, SIGTERM and SIGHUP set `was_interrupted`. A process that has not ended by itself within
+// `interrupt_grace_seconds` is then ended, with `status`.
+inline constexpr double interrupt_grace_seconds = 0.8;
+void catch_interrupts(int status);
 bool was_interrupted();
+
+// While one of these lives, no interrupt ends the process, so that a save is finished and leaves no draft.
+class InterruptsDeferred {
+ public:
+  InterruptsDeferred();
+  InterruptsDeferred(const InterruptsDeferred&) = delete;
+  InterruptsDeferred& operator=(const InterruptsDeferred&) = delete;
+  ~InterruptsDeferred();
+};
 
 // The width of standard error, when that is a terminal that can redraw a line.
 std::optional<int> error_terminal_width();

@@ -9,6 +9,7 @@
 #include "platform/system.hpp"
 #include "platform/witness.hpp"
 #include "store/damage.hpp"
+#include "store/store_folder.hpp"
 
 namespace rigfit {
 namespace {
@@ -65,7 +66,7 @@ void drop_the_oldest(const std::string& folder) {
 }  // namespace
 
 SavedHost::SavedHost(const std::string& store_folder, const Sysroot& root)
-    : path_(formatted("{}/hosts/{}.json", store_folder, conditions(root))) {}
+    : store_folder_(store_folder), path_(formatted("{}/hosts/{}.json", store_folder, conditions(root))) {}
 
 std::optional<Host> SavedHost::load() const {
   if (!path_exists(path_)) return std::nullopt;
@@ -88,6 +89,7 @@ void SavedHost::save(Host host, Strings& warnings) const {
   }
   Value file = encode(host);
   file.set("libraries", libraries_of(host));
+  create_store_part(store_folder_, "hosts");
   save_atomically(path_, json_line(file));
   drop_the_oldest(parent_of(path_));
 }

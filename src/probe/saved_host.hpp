@@ -19,6 +19,7 @@ class SavedHost {
   void save(Host host, Strings& warnings) const;
 
  private:
+  std::string store_folder_;
   std::string path_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "platform/system.hpp"
 #include "resolve/resolution.hpp"
 
 namespace rigfit {
@@ -87,7 +88,7 @@ class Resolution::Wording {
     }
     for (const auto& [position, wanted] : entry.context) {
       const Value& given = resolution_.context_[position];
-      if (!(given == wanted))
+      if (octaves_between(given, wanted) != 0)
         return formatted("it is for {} = {}, and that is {}", policy_.context[position].name, json_line(wanted),
                          given.is_null() ? "not given" : json_line(given));
     }
@@ -96,7 +97,7 @@ class Resolution::Wording {
       for (const Demand& demand : entry.device) {
         const Value& fact = facts_.at(demand.fact);
         if (fact.is_null() == known || demand.is_met_by(fact)) continue;
-        return formatted("it is for the {} {}, and this device's is {}", Facts::names[demand.fact],
+        return formatted("it is for the {} {}, and this device's is {}", Facts::name_at(demand.fact),
                          json_line(demand.choices.size() == 1 ? demand.choices[0] : demand.choices),
                          known ? json_line(fact) : "unknown");
       }
@@ -158,6 +159,12 @@ class Resolution::Wording {
     for (const Entry& entry : policy_.entries) {
       if (!applied_.contains(&entry)) continue;
       for (const auto& [name, text] : entry.env) add_variable(name, text);
+      for (const std::string& name : entry.secret_variables) {
+        if (environment_variable(name)) continue;
+        add_once(settings_.warnings,
+                 formatted("'{}' was tuned with {}, which is secret and so was not stored; set it yourself", entry.name,
+                           name));
+      }
     }
     for (const auto& [name, text] : policy_.env) add_variable(name, text);
   }

@@ -12,6 +12,8 @@ Value if_known(const std::string& text) { return text.empty() ? Value() : Value(
 
 bool has_params(const Measurement& figure, const Value::Object& wanted) {
   const auto value_of = [&](const std::string& key) {
+    if (key == "device") return Value(figure.subject.device);
+    if (key == "backend") return encode(figure.subject.backend);
     const Value* found = figure.subject.params.find(key);
     return found != nullptr ? *found : key == "sparse" ? Value(false) : Value();
   };
@@ -41,10 +43,11 @@ Facts::Facts(const Host& host, const Device& device, std::optional<Backend> chos
              encode(device.free_memory_bytes),
              encode(device.unified_memory),
              encode(device.partition),
-             expr::spaced_words(device.name)};
+             expr::spaced_words(device.name),
+             encode(host.cpu().cpu_family),
+             encode(host.cpu().cpu_model)};
   for (const Measurement& figure : profile) {
-    if (figure.subject.device == device.id && !has(figure.flags, flag::above_ceiling))
-      figures_.emplace(figure.subject.name, figure);
+    if (!has(figure.flags, flag::above_ceiling)) figures_.emplace(figure.subject.name, figure);
   }
 }
 
@@ -53,6 +56,16 @@ std::optional<expr::Names::Binding> Facts::binding(std::string_view name) {
   const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
   if (index == names.size()) return std::nullopt;
   return expr::Names::Binding{slot_of(SlotKind::fact, index), index > 0 && index <= last_caseless};
+}
+
+size_t Facts::index_named(std::string_view name) {
+  if (const auto fact = binding(name)) return index_of(fact->slot);
+  return names.size() + 1 +
+         static_cast<size_t>(std::find(recipe_names.begin(), recipe_names.end(), name) - recipe_names.begin());
+}
+
+std::string Facts::name_at(size_t index) {
+  return index < names.size() ? names[index] : recipe_names[index - names.size() - 1];
 }
 
 Value Facts::identity() const {
@@ -68,8 +81,11 @@ Value Facts::measured(const std::string& name, const Value::Object& params) cons
     const bool less_is_better = figure.unit == "s" || figure.unit == "cycles";
     return std::pair(figure.subject.backend == backend, less_is_better ? -figure.value : figure.value);
   };
+  const bool names_device =
+      std::any_of(params.begin(), params.end(), [](const auto& param) { return param.key == "device"; });
   const Measurement* best = nullptr;
   for (auto [figure, end] = figures_.equal_range(name); figure != end; ++figure) {
+    if (!names_device && figure->second.subject.device != device_id) continue;
     if (has_params(figure->second, params) && (best == nullptr || merit(figure->second) > merit(*best)))
       best = &figure->second;
   }

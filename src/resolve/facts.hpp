@@ -23,23 +23,28 @@ class Facts {
       "backend",        "sm",       "compute_units", "memory_bytes", "free_memory_bytes",
       "unified_memory", "partition"};
   static constexpr expr::Slot model_words = slot_of(SlotKind::fact, names.size());
+  // Only a recipe's `device` names these, so a settings file may use the names for its own keys.
+  static constexpr std::array recipe_names = {"cpu_family", "cpu_model"};
 
   // Without a back end, the device's best is taken.
   Facts(const Host& host, const Device& device, std::optional<Backend> chosen, const std::vector<Measurement>& profile);
 
   static std::optional<expr::Names::Binding> binding(std::string_view name);
+  static size_t index_named(std::string_view name);  // which must be among the two lists
+  static std::string name_at(size_t index);
 
   [[nodiscard]] const Value& at(size_t index) const { return values_[index]; }
   [[nodiscard]] Value identity() const;
 
   // The best figure with these parameters, dense unless asked: through this back end if it has one, else through any.
+  // `device` and `backend` among them choose another.
   [[nodiscard]] Value measured(const std::string& name, const Value::Object& params) const;
 
   std::string device_id;
   std::optional<Backend> backend;
 
  private:
-  std::array<Value, names.size() + 1> values_;
+  std::array<Value, names.size() + 1 + recipe_names.size()> values_;
   std::multimap<std::string, Measurement> figures_;
 };
 

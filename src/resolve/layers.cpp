@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/fields.hpp"
 #include "base/format.hpp"
-#include "base/json.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "resolve/resolver.hpp"
@@ -13,16 +11,17 @@
 namespace rigfit {
 namespace {
 
-std::string difference(const TunedResult& result, const Hardware& here, std::optional<Backend> backend) {
-  const Value then = encode(result.hardware);
-  const Value now = encode(here);
-  const auto shown = [](const Value* fact) { return fact != nullptr ? json_line(*fact) : "unknown"; };
-  for (const char* fact : {"name", "arch", "compute_units", "memory_gib", "cpu_cores"}) {
-    if (shown(then.find(fact)) != shown(now.find(fact)))
-      return formatted("it was tuned where {} is {}, and here that is {}", fact, shown(then.find(fact)),
-                       shown(now.find(fact)));
+// A key that only tuned results declare has their type. The one-line form declares none, and results may disagree.
+size_t context_position_for(Policy& policy, const TunedResult& result, const Value::Member& given) {
+  const Value example = result.job == one_line_job_name ? Value() : given.value;
+  const auto position = policy.context_position(given.key);
+  if (!position) {
+    policy.context.push_back({given.key, {}, example});
+    return policy.context.size() - 1;
   }
-  return result.backend == backend ? "" : formatted("it was tuned for the {} back end", name_of(result.backend));
+  ContextKey& key = policy.context[*position];
+  if (key.fallback.is_null() && key.example.type_name() != example.type_name()) key.example = Value();
+  return *position;
 }
 
 Entry entry_of(const TunedResult& result, const std::string& path, Policy& policy) {
@@ -31,10 +30,13 @@ Entry entry_of(const TunedResult& result, const std::string& path, Policy& polic
               .place = Place{path},
               .evidence = result.evidence,
               .reach = result.reach};
-  add_values(entry, flatten(result.values, path), policy.keys);
-  for (const auto& [key, value] : result.context.members()) {
-    if (!policy.context_position(key)) policy.context.push_back({key, {}, value});
-    entry.context.emplace_back(*policy.context_position(key), value);
+  entry.secret_variables = result.secret_variables;
+  PlainValues values = flatten(result.values, path);
+  // Python's None may win. TOML has no such value, so the key is left to the levels below.
+  std::erase_if(values, [](const auto& value) { return value.second.value.is_null(); });
+  add_values(entry, values, policy.keys);
+  for (const Value::Member& given : result.context.members()) {
+    if (!given.value.is_null()) entry.context.emplace_back(context_position_for(policy, result, given), given.value);
   }
   for (const auto& [name, text] : result.env) {
     if (!is_variable_name(name)) throw entry.place.error(formatted("'{}' is no variable's name", name));
@@ -45,25 +47,31 @@ Entry entry_of(const TunedResult& result, const std::string& path, Policy& polic
 
 }  // namespace
 
-bool add_tuned_results(Policy& policy, const TunedStore& store, const Host& host, const Facts& facts,
-                       Strings& warnings) {
-  std::vector<TunedResult> results = store.list(policy.app, warnings);
-  std::stable_sort(results.begin(), results.end(), [](const TunedResult& a, const TunedResult& b) {
-    return std::pair(a.context.members().size(), a.stamp.created) >
-           std::pair(b.context.members().size(), b.stamp.created);
+void add_tuned_results(Policy& policy, const std::vector<TunedResult>& results, const TunedStore& store,
+                       Freshness& freshness, const Host& host, const Facts& facts, Strings& warnings) {
+  std::vector<JudgedResult> chosen = freshness.judge(results, host, facts);
+  std::stable_sort(chosen.begin(), chosen.end(), [](const JudgedResult& a, const JudgedResult& b) {
+    return a.result->context.members().size() > b.result->context.members().size();
   });
-  const Device& device = *host.find(facts.device_id);
-  for (const TunedResult& result : results) {
+  std::vector<Entry> entries;
+  for (const JudgedResult& judged : chosen) {
     try {
-      Entry entry = entry_of(result, store.path_of(result), policy);
-      entry.for_other_hardware = difference(result, Hardware::of(host, device), facts.backend);
-      if (entry.for_other_hardware.empty()) entry.stale = join(store.changes(result, host, device), "; ");
-      policy.add(std::move(entry));
+      Entry& entry = entries.emplace_back(entry_of(*judged.result, store.path_of(*judged.result), policy));
+      entry.for_other_hardware = facts.backend ? judged.for_other_hardware : "no back end reaches this device";
+      entry.stale = join(judged.changes, "; ");
     } catch (const InputError& error) {
       warnings.push_back(formatted("{}; this tuned result is ignored", error.what()));
     }
   }
-  return !results.empty();
+  policy.add(std::move(entries));
+}
+
+void mark_stale_recipes(Policy& policy, Freshness& freshness, const Facts& facts) {
+  const auto is_met = [&](const Demand& demand) { return demand.is_met_by(facts.at(demand.fact)); };
+  for (Entry& entry : policy.entries) {
+    if (!entry.depends.empty() && std::all_of(entry.device.begin(), entry.device.end(), is_met))
+      entry.stale = join(freshness.changes_of_recipe(entry.depends), "; ");
+  }
 }
 
 void add_set_values(Policy& policy, const Strings& pairs) {
@@ -84,12 +92,16 @@ void add_set_values(Policy& policy, const Strings& pairs) {
   policy.entries.insert(policy.entries.begin(), std::move(entry));
 }
 
-void add_override_file(Policy& policy, Strings& warnings) {
+void add_override_file(Policy& policy, bool strict, Strings& warnings) {
   std::string variable = uppercase(policy.app) + "_GPU_PROFILE";
   std::replace_if(
       variable.begin(), variable.end(), [](char c) { return !is_letter(c) && !is_digit(c); }, '_');
   const std::string path = environment_variable(variable).value_or("");
   if (path.empty()) return;
+  if (!strict && is_absent(path)) {
+    warnings.push_back(formatted("{}: there is no such file (named by {}); it is passed over", path, variable));
+    return;
+  }
   Entry entry{.level = Level::override, .name = variable, .place = Place{path}};
   try {
     ValueFiles files(read_file);
@@ -107,7 +119,7 @@ void add_override_file(Policy& policy, Strings& warnings) {
   } catch (const InputError& error) {
     throw InputError(0, formatted("{} (named by {})", error.what(), variable));
   }
-  policy.add(std::move(entry));
+  policy.add({std::move(entry)});
 }
 
 }  // namespace rigfit

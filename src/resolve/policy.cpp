@@ -26,10 +26,11 @@ std::optional<size_t> KeyTable::find(std::string_view name) const {
   return entry != positions_.end() ? std::optional(entry->second) : std::nullopt;
 }
 
-void Policy::add(Entry entry) {
+void Policy::add(std::vector<Entry> of_one_level) {
+  if (of_one_level.empty()) return;
   const auto after = std::partition_point(entries.begin(), entries.end(),
-                                          [&](const Entry& other) { return other.level <= entry.level; });
-  entries.insert(after, std::move(entry));
+                                          [&](const Entry& other) { return other.level <= of_one_level[0].level; });
+  entries.insert(after, std::make_move_iterator(of_one_level.begin()), std::make_move_iterator(of_one_level.end()));
 }
 
 std::optional<size_t> Policy::context_position(std::string_view name) const {
@@ -77,6 +78,11 @@ Value typed_like(const std::string& text, const Value& example) {
     throw InputError(
         0, formatted("expected {}, found '{}'", example.is_bool() ? "true or false" : example.type_name(), text));
   return example.is_number() && !example.is_integer() ? value.number() : value;
+}
+
+Value as_spelt(const std::string& text) {
+  const Value value = typed_like(text, {});
+  return value.is_array() || (!value.is_object() && plain_text(value) == text) ? value : text;
 }
 
 }  // namespace rigfit

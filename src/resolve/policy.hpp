@@ -4,6 +4,7 @@
 
 #include "expr/text_template.hpp"
 #include "model/settings.hpp"
+#include "model/tuned.hpp"
 
 namespace rigfit {
 
@@ -33,10 +34,12 @@ struct Entry {
   std::optional<Expression> when;
   std::string evidence;
   Strings waives;
+  std::vector<Dependency> depends;
 
   // Of a tuned result.
   std::vector<std::pair<size_t, Value>> context;
   std::vector<std::pair<std::string, TextTemplate>> env;
+  Strings secret_variables;
   double reach = 0;
   std::string stale;
   std::string for_other_hardware;
@@ -53,7 +56,7 @@ struct Guard {
 struct ContextKey {
   std::string name;
   Value fallback;  // null when only tuned results declare it
-  Value example;   // gives the type
+  Value example;   // gives the type; null where a value may have any
 };
 
 class KeyTable {
@@ -76,7 +79,7 @@ struct Policy {
   std::vector<Guard> guards;
   std::vector<std::pair<std::string, TextTemplate>> env;
 
-  void add(Entry entry);  // after the others of its level
+  void add(std::vector<Entry> of_one_level);  // after the others of that level
   [[nodiscard]] std::optional<size_t> context_position(std::string_view name) const;
 
   // A value of the key's type: its default, else the first that any level writes out.
@@ -90,5 +93,9 @@ bool has_type_of(const Value& value, const Value& example);
 
 // A command-line value, read as the type of `example`. Throws InputError.
 Value typed_like(const std::string& text, const Value& example);
+
+// A command-line value that has no declared type. It is a number or a boolean only where that spells the same, so
+// "007" and "1.20" stay text.
+Value as_spelt(const std::string& text);
 
 }  // namespace rigfit

@@ -77,10 +77,11 @@ const Value& Resolution::Scope::at(expr::Slot slot) {
 Resolution::Resolution(const Binding& binding, std::vector<Value> context)
     : binding_(binding), context_(std::move(context)) {
   Scope scope(*this);
+  const auto nearest = nearest_results();
   std::vector<const Entry*> matching;
   matching.reserve(binding.candidates.size());
   for (const Entry* entry : binding.candidates) {
-    if (!entry->context.empty() && !serves_context(*entry)) continue;
+    if (!entry->context.empty() && !serves_context(*entry, nearest)) continue;
     const std::optional<bool> holds = entry->when ? entry->when->holds(scope) : true;
     if (holds == false) continue;
     if (!holds || std::any_of(entry->device.begin(), entry->device.end(),
@@ -117,18 +118,23 @@ double Resolution::distance_of(const Entry& entry) const {
 }
 
 // Of one job's results only the nearest serves, so that two are never mixed.
-bool Resolution::serves_context(const Entry& entry) const {
+std::map<std::string_view, const Entry*> Resolution::nearest_results() const {
+  std::map<std::string_view, const Entry*> nearest;
+  for (const Entry* entry : binding_.candidates) {
+    if (entry->level > Level::tuned) break;
+    const double distance = distance_of(*entry);
+    if (entry->level != Level::tuned || !entry->stale.empty() || distance > entry->reach) continue;
+    const Entry*& best = nearest.try_emplace(entry->name, entry).first->second;
+    if (distance < distance_of(*best)) best = entry;
+  }
+  return nearest;
+}
+
+bool Resolution::serves_context(const Entry& entry, const std::map<std::string_view, const Entry*>& nearest) const {
   const double distance = distance_of(entry);
   if (distance == 0 || distance > entry.reach) return distance == 0;
-  bool comes_first = true;
-  for (const Entry* rival : binding_.candidates) {
-    comes_first = comes_first && rival != &entry;
-    if (rival->level != Level::tuned || rival->name != entry.name || !rival->stale.empty()) continue;
-    if (const double other = distance_of(*rival);
-        other <= rival->reach && (other < distance || (other == distance && comes_first)))
-      return false;
-  }
-  return true;
+  const auto best = nearest.find(entry.name);
+  return best == nearest.end() || best->second == &entry || distance < distance_of(*best->second);
 }
 
 const Guard* Resolution::broken_guard(const Entry& entry, size_t key, const Value& value) const {

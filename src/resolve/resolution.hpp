@@ -59,7 +59,8 @@ class Resolution {
   std::optional<Rejection> settle_formulas();
   std::optional<Rejection> settle(size_t offer, size_t depth);
   [[nodiscard]] double distance_of(const Entry& entry) const;  // of its context from this one, in octaves
-  [[nodiscard]] bool serves_context(const Entry& entry) const;
+  [[nodiscard]] std::map<std::string_view, const Entry*> nearest_results() const;  // by job
+  [[nodiscard]] bool serves_context(const Entry& entry, const std::map<std::string_view, const Entry*>& nearest) const;
   const Value& compute(const KeyAssignment& assignment);
   [[nodiscard]] std::optional<Rejection> flaw_of(const Choice& choice, const Choice& rival) const;
   [[nodiscard]] const Guard* broken_guard(const Entry& entry, size_t key, const Value& value) const;

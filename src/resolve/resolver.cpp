@@ -50,7 +50,7 @@ std::shared_ptr<const Resolution> Resolver::resolve(const Context& context) cons
   for (const auto& [key, value] : context) {
     const size_t position = position_of(key);
     const Value& example = policy().context[position].example;
-    if (!has_type_of(value, example))
+    if (!example.is_null() && !has_type_of(value, example))
       throw InputError(0, formatted("the context's {} is {}, not {}", key, example.type_name(), value.type_name()));
     complete[position] = value;
   }
@@ -67,7 +67,7 @@ Context Resolver::parse_context(const Strings& pairs) const {
     const auto [key, text] = key_and_value(pair, "--context");
     const Value& example = policy().context[position_of(key)].example;
     try {
-      context.push_back({key, typed_like(text, example)});
+      context.push_back({key, example.is_null() ? as_spelt(text) : typed_like(text, example)});
     } catch (const InputError& error) {
       throw InputError(0, formatted("--context {}: {}", key, error.cause()));
     }

@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "base/toml.hpp"
+#include "platform/conventions.hpp"
 #include "platform/files.hpp"
 #include "resolve/facts.hpp"
 
@@ -26,10 +27,17 @@ void check_version(const Value& version) {
 }
 
 std::vector<Demand> read_device(const Value& table) {
-  static const Value types =
-      Value::Object{{"name", ""},        {"vendor", ""},       {"kind", ""},        {"arch", ""},
-                    {"sm", 0},           {"compute_units", 0}, {"memory_bytes", 0}, {"unified_memory", false},
-                    {"partition", false}};
+  static const Value types = Value::Object{{"name", ""},
+                                           {"vendor", ""},
+                                           {"kind", ""},
+                                           {"arch", ""},
+                                           {"sm", 0},
+                                           {"compute_units", 0},
+                                           {"memory_bytes", 0},
+                                           {"unified_memory", false},
+                                           {"partition", false},
+                                           {"cpu_family", 0},
+                                           {"cpu_model", 0}};
   static const Strings facts = [] {
     Strings names;
     for (const Value::Member& fact : types.members()) names.push_back(fact.key);
@@ -41,8 +49,8 @@ std::vector<Demand> read_device(const Value& table) {
   std::vector<Demand> demands;
   demands.reserve(table.members().size());
   for (const auto& [fact, value] : table.members()) {
-    const Demand& demand = demands.emplace_back(
-        Demand{index_of(Facts::binding(fact)->slot), value.is_array() ? value.items() : Value::Array{value}});
+    const Demand& demand =
+        demands.emplace_back(Demand{Facts::index_named(fact), value.is_array() ? value.items() : Value::Array{value}});
     for (const Value& choice : demand.choices) {
       if (choice.type_name() == types.at(fact).type_name()) continue;
       throw InputError(choice.line(), formatted("the device's {} is {}, not {}", fact, types.at(fact).type_name(),
@@ -50,6 +58,21 @@ std::vector<Demand> read_device(const Value& table) {
     }
   }
   return demands;
+}
+
+Dependency read_dependency(const Value& table) {
+  if (const Value* package = table.find("package")) {
+    refuse_unknown_keys(table, {"package", "version"});
+    return {.kind = DependencyKind::package, .name = package->text(), .hash = table.at("version").text()};
+  }
+  const bool is_folder = table.find("folder") != nullptr;
+  refuse_unknown_keys(table, is_folder ? Strings{"folder", "hash"} : Strings{"file", "bytes", "hash"});
+  Dependency dependency{.kind = is_folder ? DependencyKind::folder : DependencyKind::file,
+                        .bytes = is_folder ? 0 : table.at("bytes").integer(),
+                        .hash = table.at("hash").text()};
+  const std::string& name = table.at(is_folder ? "folder" : "file").text();
+  (is_absolute(name) ? dependency.path : dependency.name) = name;
+  return dependency;
 }
 
 // Within one entry. A cycle across entries depends on which of them apply, so it shows only when resolving.
@@ -183,7 +206,8 @@ class Loader {
 
   void read_entry(const Value& table, Level level) {
     static const Strings class_keys = {"name", "when", "include", "set", "compute", "evidence"};
-    static const Strings recipe_keys = {"name", "when", "include", "set", "compute", "evidence", "device", "waives"};
+    static const Strings recipe_keys = {"name",     "when",   "include", "set",    "compute",
+                                        "evidence", "device", "waives",  "depends"};
     const size_t errors_before = errors_ != nullptr ? errors_->size() : 0;
     attempt([&] { refuse_unknown_keys(table, level == Level::recipe ? recipe_keys : class_keys); });
     Entry entry{.level = level, .name = unique_name(table, name_of(level)), .place = Place{path_, table.line()}};
@@ -191,6 +215,9 @@ class Loader {
     if (level == Level::recipe) {
       attempt([&] { entry.device = read_device(table.at("device")); });
       attempt([&] { entry.evidence = required_text(table.at("evidence"), "evidence"); });
+      with(table, "depends", [&](const Value& list) {
+        for (const Value& item : list.items()) entry.depends.push_back(read_dependency(item));
+      });
       with(table, "waives", [&](const Value& names) {
         for (const Value& name : names.is_array() ? names.items() : Value::Array{names})
           entry.waives.push_back(waivers_.emplace_back(name).text());

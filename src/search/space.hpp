@@ -4,36 +4,13 @@
 
 #include "base/random.hpp"
 #include "expr/expression.hpp"
+#include "model/domain.hpp"
 
 namespace rigfit::tune {
 
 // For each parameter, the position of its value, or `absent`.
 using Point = std::vector<int64_t>;
-inline constexpr int64_t absent = -1;
-
-// A list of values, or an arithmetic range that is never written out.
-class Domain {
- public:
-  explicit Domain(Value::Array values = {});
-  Domain(const Value& from, const Value& to, const Value& step);  // throws InputError
-
-  [[nodiscard]] int64_t size() const { return size_; }
-  [[nodiscard]] Value at(int64_t position) const;
-  [[nodiscard]] std::optional<int64_t> position_of(const Value& value) const;
-  [[nodiscard]] bool is_ordered() const { return ordered_; }
-  [[nodiscard]] float coordinate(int64_t position) const;  // its rank by size, from 0 to 1
-  // The least and the greatest, when all values are positive integers.
-  [[nodiscard]] std::optional<std::pair<int64_t, int64_t>> size_bounds() const { return size_bounds_; }
-
- private:
-  Value::Array values_;
-  std::vector<int64_t> ranks_;
-  std::optional<std::pair<int64_t, int64_t>> size_bounds_;
-  Value from_;
-  Value step_;
-  int64_t size_ = 0;
-  bool ordered_ = true;
-};
+inline constexpr int64_t absent = Domain::absent;
 
 struct Parameter {
   std::string name;

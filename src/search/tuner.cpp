@@ -81,6 +81,10 @@ class Tuner {
       const auto point = space_.point_of(earlier.config);
       if (point && earlier.config != options_.baseline) record(earlier, point);
     }
+    if (options_.first && trials_.empty()) {
+      report(false);
+      record(runner_.run(*options_.first, std::nullopt), space_.point_of(*options_.first));
+    }
     started_ = now_seconds();
     for (; std::ssize(trials_) < options_.budget; ++ran_) {
       if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds) break;

@@ -2,13 +2,11 @@
 
 #include <functional>
 
+#include "base/cancelled.hpp"
 #include "model/tuning.hpp"
 #include "search/space.hpp"
 
 namespace rigfit::tune {
-
-// Thrown by a runner when the user has asked to stop.
-struct Cancelled : std::exception {};
 
 class Runner {
  public:
@@ -41,6 +39,7 @@ struct TuneOptions {
   double margin = 0.02;
   bool is_noisy = true;  // false for recorded figures, which running again cannot improve
   std::optional<Value> baseline;
+  std::optional<Value> first;  // a configuration of the space to start with
   std::optional<Tuning> prior;
   std::optional<double> search_seconds;  // after which no new configuration is tried
   std::function<void(const Progress&)> progress;

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "platform/files.hpp"
+#include "platform/locks.hpp"
 
 namespace rigfit {
 namespace {

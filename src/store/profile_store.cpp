@@ -8,9 +8,10 @@
 #include "base/json.hpp"
 #include "model/recommend.hpp"
 #include "platform/files.hpp"
+#include "platform/locks.hpp"
 #include "platform/native.hpp"
-#include "platform/system.hpp"
 #include "store/damage.hpp"
+#include "store/store_folder.hpp"
 
 namespace rigfit {
 namespace {
@@ -80,7 +81,7 @@ std::string ProfileStore::path_for(const Host& host) const {
 }
 
 std::optional<Profile> ProfileStore::load(const Host& host) const {
-  if (!path_exists(path_for(host))) return std::nullopt;
+  if (is_absent(path_for(host))) return std::nullopt;
   const Profile saved = load_profile(path_for(host));
   Profile current{.stamp = saved.stamp, .host = host};
   keep_unseen_devices(saved, current.host);
@@ -107,6 +108,7 @@ std::optional<Profile> ProfileStore::load(const Host& host) const {
 
 void ProfileStore::add(const Profile& run, Strings& warnings) const {
   const std::string path = path_for(run.host);
+  create_store_part(folder_, "profiles");
   const FileLock lock(folder_ + "/profiles/.lock");
   set_aside_if_damaged(
       path, [&] { load_profile(path); }, warnings);
@@ -135,7 +137,7 @@ void ProfileStore::add(const Profile& run, Strings& warnings) const {
 
 std::vector<Measurement> saved_measurements(const Host& host, Strings& warnings) {
   try {
-    const auto folder = data_folder();
+    const auto folder = store_folder();
     if (auto saved = folder ? ProfileStore(*folder).load(host) : std::nullopt) return std::move(saved->measurements);
   } catch (const InputError& error) {
     warnings.push_back(formatted("{}; the saved profile is ignored", error.what()));

@@ -1,77 +1,41 @@
 #include "store/tuned_store.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 
 #include "base/digest.hpp"
-#include "base/encoding.hpp"
 #include "base/fields.hpp"
 #include "base/json.hpp"
-#include "base/toml.hpp"
 #include "platform/files.hpp"
 #include "store/damage.hpp"
+#include "store/store_folder.hpp"
 
 namespace rigfit {
 namespace {
 
-constexpr std::array watched_sections = {"command", "server", "kernel", "gate"};
-constexpr const char* hash_format = "rigfit.file_hash";
-
-// By meaning, so that comments, layout and the job's other sections may change freely.
-std::map<std::string, std::string> job_sections(const std::string& job_file) {
-  const std::string text = in_file(job_file, [&] { return normalise_text(read_file(job_file)); });
-  const Value job = in_file(job_file, [&]() -> Value {
-    if (!is_json_file(job_file, text)) return parse_toml(text);
-    return Value::Object{{"kernel", parse_json(text).at("KernelSpecification")}};  // T1
-  });
-  std::map<std::string, std::string> digests;
-  for (const char* section : watched_sections) {
-    if (const Value* table = job.find(section)) digests[section] = short_digest(canonical_json(*table));
-  }
-  return digests;
-}
-
-// A job that has been deleted has changed nothing about what was measured.
-void add_job_changes(const TunedResult& result, Strings& changes) {
-  if (result.job_file.empty() || !path_exists(result.job_file)) return;
-  try {
-    auto then = result.job_sections;
-    auto now = job_sections(result.job_file);
-    for (const char* section : watched_sections) {
-      if (then[section] != now[section]) changes.push_back(formatted("the {} in {} changed", section, result.job_file));
-    }
-  } catch (const InputError& error) {
-    changes.push_back(formatted("its job can no longer be read: {}", error.what()));
-  }
-}
-
-std::optional<FileState> state_of(const std::string& path) {
-  const auto status = file_status(path);
-  if (!status || !status->is_regular) return std::nullopt;
-  return FileState{path, status->bytes, status->modified_ns};
-}
+// Of one job in one folder, so that going back to an earlier version brings its result back.
+constexpr size_t most_versions_kept = 8;
 
 TunedResult read_result(const std::string& path) {
   return in_file(path, [&] { return decoded<TunedResult>(read_json_file(path)); });
 }
 
-FileState read_hash_note(const std::string& path) {
-  const Value record = read_json_file(path);
-  Fields fields(record);
-  Stamp unused;
-  describe_header(fields, hash_format, 1, unused);
-  return decoded<FileState>(record.at("file"));
+void sort_newest_first(std::vector<TunedResult>& results) {
+  std::stable_sort(results.begin(), results.end(), [](const auto& a, const auto& b) { return a.is_newer_than(b); });
+}
+
+// Another project may run the same program under other rules, and keeps its own result.
+bool is_predecessor(const TunedResult& old, const TunedResult& result) {
+  const bool is_of_same_job = old.job_file == result.job_file || !path_exists(old.job_file);
+  if (old.content.empty()) return is_of_same_job;
+  if (old.content != result.content) return false;
+  const auto same_section = [&](const auto& section) {
+    return old.job_sections.contains(section.first) && old.job_sections.at(section.first) == section.second;
+  };
+  return is_of_same_job || (old.limit == result.limit &&
+                            std::all_of(result.job_sections.begin(), result.job_sections.end(), same_section));
 }
 
 }  // namespace
-
-void TunedStore::make_way(const std::string& path, const std::function<void()>& read) const {
-  Strings warnings;
-  set_aside_if_damaged(path, read, warnings);
-  for (const std::string& warning : warn_ ? warnings : Strings{}) warn_(warning);
-}
 
 std::string TunedStore::app_folder(const std::string& app) const {
   std::string readable = app.substr(0, 40);
@@ -85,102 +49,78 @@ std::string TunedStore::path_of(const TunedResult& result) const {
 }
 
 void TunedStore::make_way_for(const TunedResult& result) const {
-  make_way(path_of(result), [&] { read_result(path_of(result)); });
+  Strings warnings;
+  set_aside_if_damaged(
+      path_of(result), [&] { read_result(path_of(result)); }, warnings);
+  for (const std::string& warning : warnings) {
+    if (warn_) warn_(warning);
+  }
 }
 
 void TunedStore::put(const TunedResult& result) const {
   make_way_for(result);
+  create_store_part(folder_, "tuned");
   save_atomically(path_of(result), json_document(encode(result)));
+  size_t versions = 1;
+  for (const TunedResult& old : with_key_of(result)) {
+    if (old.id() == result.id()) continue;
+    const bool is_other_version =
+        old.folder == result.folder && old.job_file == result.job_file && old.command == result.command;
+    if (is_predecessor(old, result) || (is_other_version && ++versions > most_versions_kept)) remove(old);
+  }
 }
 
-void TunedStore::remove(const TunedResult& result) const { remove_file(path_of(result)); }
+void TunedStore::remove(const TunedResult& result) const {
+  try {
+    remove_file(path_of(result));
+  } catch (const Error&) {
+    if (!is_absent(path_of(result))) throw;  // else another process came first
+  }
+}
+
+std::vector<TunedResult> TunedStore::with_key_of(const TunedResult& result) const {
+  const std::string folder = app_folder(result.app);
+  const std::string key = result.key();
+  std::vector<TunedResult> results;
+  for (const std::string& name : read_folder(folder)) {
+    try {
+      if (name.starts_with(key) && name.ends_with(".json")) results.push_back(read_result(folder + "/" + name));
+    } catch (const InputError&) {
+      continue;  // nothing serves it, and `list` names it
+    }
+  }
+  sort_newest_first(results);
+  return results;
+}
+
+std::vector<TunedResult> TunedStore::predecessors(const TunedResult& result) const {
+  std::vector<TunedResult> results = with_key_of(result);
+  std::erase_if(results, [&](const TunedResult& old) { return !is_predecessor(old, result); });
+  return results;
+}
 
 std::vector<TunedResult> TunedStore::list(const std::string& app, Strings& warnings) const {
   Strings folders = {app_folder(app)};
   if (app.empty()) {
-    folders = list_folder(folder_ + "/tuned");
+    folders = read_folder(folder_ + "/tuned");
     for (std::string& name : folders) name.insert(0, folder_ + "/tuned/");
+    std::erase_if(folders, [](const std::string& path) { return path_exists(path) && !is_folder(path); });
   }
   std::vector<TunedResult> results;
   for (const std::string& folder : folders) {
-    for (const std::string& name : list_folder(folder)) {
+    for (const std::string& name : read_folder(folder)) {
       const std::string path = folder + "/" + name;
       try {
         if (name.ends_with(".json")) results.push_back(read_result(path));
       } catch (const InputError& error) {
+        if (is_absent(path)) continue;  // it was replaced just now
+        if (!is_readable(path)) throw Error(Failure::machine, error.what());
         warnings.push_back(formatted("{}; this tuned result is ignored", error.what()));
       }
     }
   }
+  sort_newest_first(results);
   return results;
-}
-
-// Remembered by size and time, so that a 40 GB model is read once after it is touched, not at every start.
-std::string TunedStore::hash_of(const FileState& file) const {
-  const std::string note = formatted("{}/hashes/{}.json", folder_, short_digest(file.path));
-  FileState known;
-  bool may_save = true;
-  try {
-    make_way(note, [&] { known = read_hash_note(note); });
-  } catch (const Error& error) {
-    if (warn_) warn_(error.what());
-    may_save = false;
-  }
-  if (known.path == file.path && known.bytes == file.bytes && known.modified_ns == file.modified_ns) return known.hash;
-
-  XXH3_state_t state{};
-  XXH3_128bits_reset(&state);
-  read_in_blocks(file.path, [&](std::string_view block) { XXH3_128bits_update(&state, block.data(), block.size()); });
-  const XXH128_hash_t digest = XXH3_128bits_digest(&state);
-  std::string hash = formatted("xxh128:{:016x}{:016x}", digest.high64, digest.low64);
-  try {
-    const FileState hashed{file.path, file.bytes, file.modified_ns, hash};
-    if (may_save) save_atomically(note, json_document(record_of(hash_format, "file", encode(hashed))));
-  } catch (const Error&) {
-    return hash;  // a read-only store only costs time
-  }
-  return hash;
-}
-
-std::optional<std::string> TunedStore::change_of(const FileState& then) const {
-  const auto now = state_of(then.path);
-  if (!now) return then.path + " is gone";
-  try {
-    if (now->bytes == then.bytes && (now->modified_ns == then.modified_ns || hash_of(*now) == then.hash))
-      return std::nullopt;
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return then.path + " changed";
-}
-
-void TunedStore::record_conditions(TunedResult& result, const Host& host, const Device& device,
-                                   const std::string& job_file, const Strings& depends) const {
-  result.hardware = Hardware::of(host, device);
-  result.driver = host.driver_version(device, result.backend);
-  result.job_file = job_file.empty() ? "" : absolute_path(job_file);
-  result.job_sections = job_file.empty() ? decltype(result.job_sections){} : job_sections(job_file);
-  result.depends.clear();
-  for (const std::string& path : depends) {
-    // Links are not resolved: pointing one at another file is a change.
-    auto file = state_of(absolute_path(path));
-    if (!file) throw InputError(0, "it is listed under 'depends', but is not a file", path);
-    file->hash = hash_of(*file);
-    result.depends.push_back(std::move(*file));
-  }
-}
-
-Strings TunedStore::changes(const TunedResult& result, const Host& host, const Device& device) const {
-  Strings found;
-  if (const std::string driver = host.driver_version(device, result.backend); driver != result.driver) {
-    found.push_back(
-        formatted("the driver changed from {} to {}", result.driver, driver.empty() ? "an unknown one" : driver));
-  }
-  add_job_changes(result, found);
-  for (const FileState& file : result.depends) {
-    if (auto change = change_of(file)) found.push_back(std::move(*change));
-  }
-  return found;
 }
 
 }  // namespace rigfit

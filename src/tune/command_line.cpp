@@ -1,6 +1,8 @@
 #include "tune/command_line.hpp"
 
+#include "base/format.hpp"
 #include "base/json.hpp"
+#include "platform/files.hpp"
 
 namespace rigfit::tune {
 
@@ -81,6 +83,23 @@ Invocation CommandLine::invocation() const {
   for (const auto& [name, text] : variables()) call.env[name] = *fill(text);
   if (call.run.empty()) throw InputError(0, "the command is empty for " + config_text(config_), job_.file);
   return call;
+}
+
+Strings CommandLine::output_paths() const {
+  Templates outputs = job_.outputs;
+  if (job_.gates.file) outputs.push_back(*job_.gates.file);
+  Strings paths;
+  for (const TextTemplate& output : outputs) {
+    const auto name = fill(output);
+    if (!name) continue;
+    const std::string path = path_beside(job_.folder + "/", *name);
+    const std::string real = is_folder(path) ? real_path(path).value_or(path) : "";
+    if (!real.empty() &&
+        (real_path(job_.folder).value_or("") + "/").starts_with(real.ends_with('/') ? real : real + "/"))
+      throw InputError(0, formatted("the output '{}' is a folder that holds the job itself", *name), job_.file);
+    add_once(paths, path);
+  }
+  return paths;
 }
 
 std::string CommandLine::keeping_parameters(const TextTemplate& text) const {

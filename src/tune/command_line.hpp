@@ -17,6 +17,7 @@ class CommandLine {
   [[nodiscard]] Strings fill_all(const Templates& arguments) const;
 
   [[nodiscard]] Invocation invocation() const;
+  [[nodiscard]] Strings output_paths() const;  // the job's `outputs`, and its gate's `file`
 
   // The tuned program's arguments and variables, with the parameters left as placeholders.
   [[nodiscard]] Strings argument_templates() const;

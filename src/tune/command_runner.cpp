@@ -1,13 +1,14 @@
 #include "tune/command_runner.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "base/cleanup.hpp"
 #include "base/digest.hpp"
 #include "base/fields.hpp"
 #include "base/json.hpp"
-#include "platform/conventions.hpp"
+#include "platform/scratch_file.hpp"
 #include "platform/supervised.hpp"
-#include "platform/system.hpp"
 #include "tune/outputs.hpp"
 
 namespace rigfit::tune {
@@ -18,31 +19,38 @@ constexpr double hopeless_factor = 3;
 
 [[noreturn]] void wrong(const std::string& reason) { throw Error(Failure::wrong_result, reason); }
 
-std::string ending_of(const Execution& run) {
+}  // namespace
+
+CommandRunner::CommandRunner(const RunnerSetup& common, References references, WorkerSetup supervisor, Pinning pinning,
+                             std::function<void(const std::string&)> warn)
+    : JournaledRunner(common),
+      references_(std::move(references)),
+      supervisor_(std::move(supervisor)),
+      pinning_(std::move(pinning)),
+      outputs_(std::move(warn)) {
+  if (job().gates.is_default) default_gate_.emplace(job(), references_, secrets());
+}
+
+void CommandRunner::forget_reference() {
+  if (default_gate_) default_gate_->forget_reference();
+}
+
+Strings CommandRunner::files_written(const Value& config) const { return CommandLine(job(), config, 0).output_paths(); }
+
+// Masked before it is cut, or the end of a secret would show.
+std::string CommandRunner::ending_of(const Execution& run) const {
   constexpr size_t kept = 300;
+  constexpr size_t searched = 16 * KiB;
   Strings endings;
   for (const std::string* text : {&run.out, &run.err, &run.server_output}) {
-    if (const std::string_view all = trim(*text); !all.empty())
-      endings.emplace_back(all.substr(all.size() - std::min(all.size(), kept)));
+    const std::string_view all = trim(*text);
+    std::string end(all.substr(all.size() - std::min(all.size(), searched)));
+    std::replace(end.begin(), end.end(), '\0', ' ');
+    end = secrets().masked(end);
+    if (!end.empty()) endings.push_back(end.substr(end.size() - std::min(end.size(), kept)));
   }
   return join(endings, "\n");
 }
-
-std::string locate(const std::string& program, const Invocation& call) {
-  if (contains(with_forward_slashes(program), "/")) {
-    std::string path = path_beside(call.folder + "/", program);
-    if (const auto file = program_file(path)) return *file;
-    throw InputError(0,
-                     formatted("the program {} {}", program, path_exists(path) ? "is not executable" : "is missing"));
-  }
-  for (const std::string& folder : split_path_list(
-           call.env.contains("PATH") ? call.env.at("PATH") : environment_variable("PATH").value_or("/usr/bin:/bin"))) {
-    if (program_file(path_beside(call.folder + "/", (folder.empty() ? "." : folder) + "/" + program))) return {};
-  }
-  throw InputError(0, formatted("the program {} is missing: it is not on PATH", program));
-}
-
-}  // namespace
 
 // With what it runs, so that editing one value's arguments repeats that value's trials alone.
 std::string CommandRunner::key_of(const Value& config) const {
@@ -56,26 +64,46 @@ Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bo
   if (!is_reference && gates.need_reference() &&
       (references_.find("output") == nullptr || (gates.file && references_.find("file") == nullptr)))
     require_sound_baseline(run_once(*job().baseline, std::nullopt, true));
+  if (default_gate_ && !default_gate_->has_reference() && !std::exchange(has_sought_reference_, true)) {
+    const Value first = job().baseline.value_or(first_configuration(job().space));
+    if (first != config) {
+      const Trial trial = run_once(first, std::nullopt, true);
+      if (job().baseline) require_sound_baseline(trial);
+    }
+  }
   return run_once(config, best, is_reference);
 }
 
-Trial CommandRunner::run_once(const Value& config, std::optional<double> best, bool is_reference) {
-  const CommandLine line(job(), config, job().server.empty() ? 0 : free_loopback_port());
-  Invocation call = line.invocation();
+Invocation CommandRunner::invocation_for(const Value& config, int port) const {
+  Invocation call = CommandLine(job(), config, port).invocation();
   call.env.merge(pinning_(config));
+  call.env.emplace(DeviceTurns::variable, "");  // a tuning within the trial is within its turn
   if (energy_) call.metered = energy_->device();
+  return call;
+}
+
+// The outputs stay as the run left them until `outputs_.finish_trial`.
+Execution CommandRunner::run_without_leftovers(const Value& config, Invocation& call) {
+  const auto run = [&] {
+    outputs_.finish_trial();
+    outputs_.clear(files_written(config));
+    call.kept = outputs_.kept();
+    return execute(call, supervisor_);
+  };
+  Execution first = run();
+  // A signal from outside says nothing of the configuration, unless it comes again.
+  return first.was_told_to_stop && !first.failure.empty() ? run() : first;
+}
+
+Trial CommandRunner::run_once(const Value& config, std::optional<double> best, bool is_reference) {
+  const int port = job().server.empty() ? 0 : free_loopback_port();
+  const CommandLine line(job(), config, port);
+  Invocation call = invocation_for(config, port);
   if (best && job().metric.is_wall_time() && job().goal == Goal::min)
     call.timeout = std::min(call.timeout, hopeless_factor * *best + 1);
-  // An earlier candidate's leftovers must not pass for this one's work.
-  Templates outputs = job().outputs;
-  if (job().gates.file) outputs.push_back(*job().gates.file);
-  for (const TextTemplate& output : outputs) {
-    const auto name = line.fill(output);
-    if (name && entry_exists(path_beside(job().folder + "/", *name)))
-      remove_file(path_beside(job().folder + "/", *name));
-  }
 
-  const Execution run = execute(call, supervisor_);
+  const Cleanup restore_files([this] { outputs_.finish_trial(); });
+  const Execution run = run_without_leftovers(config, call);
   Trial trial{config, {}, run.timed_out ? TrialStatus::timeout : TrialStatus::crashed, run.failure, ending_of(run)};
   if (run.timed_out && call.timeout < job().timeout && run.failure.starts_with("it "))
     trial.reason = "it was stopped early, far behind the best";
@@ -85,6 +113,7 @@ Trial CommandRunner::run_once(const Value& config, std::optional<double> best, b
     trial.value = read_metric(job().metric, run);
     hold_to_gates(line, call, run);
     if (job().gates.need_reference()) compare_with_reference(line, run, is_reference);
+    if (default_gate_) hold_to_default_gate(config, port, run);
     const double limited = job().limit ? read_metric(*job().limit, run) : 0;
     if (job().limit && (limited > job().limit->max.value_or(limited) || limited < job().limit->min.value_or(limited))) {
       return {config, trial.value, TrialStatus::over_limit, formatted("the limited metric is {:g}", limited)};
@@ -117,27 +146,38 @@ void CommandRunner::hold_to_gates(const CommandLine& line, const Invocation& cal
     }
   }
   if (gates.checker.empty()) return;
-  save_atomically(journal().side_file("checker-input"), text);
+  const ScratchFile input(text);
   const Execution verdict = execute({.run = line.fill_all(gates.checker),
                                      .env = call.env,
                                      .folder = call.folder,
-                                     .input_file = absolute_path(journal().side_file("checker-input")),
-                                     .timeout = job().timeout},
+                                     .input_file = input.path(),
+                                     .timeout = job().timeout,
+                                     .kept = call.kept},
                                     supervisor_);
   if (!verdict.failure.empty()) wrong(formatted("the checker refused it: {} {}", verdict.failure, ending_of(verdict)));
+}
+
+void CommandRunner::hold_to_default_gate(const Value& config, int port, const Execution& run) {
+  const auto difference = default_gate_->judge(config, port, run, [this](const Value& baseline, int its_port) {
+    Invocation call = invocation_for(baseline, its_port);
+    return run_without_leftovers(baseline, call);
+  });
+  if (difference) wrong("its output: " + *difference);
 }
 
 // The baseline's first run is the reference, and is held against itself, which shows a gate that nothing could pass.
 void CommandRunner::compare_with_reference(const CommandLine& line, const Execution& run, bool is_reference) {
   const Gates& gates = job().gates;
+  // The store must not hold a secret, so both sides are compared without.
   const auto reference = [&](const std::string& name, const std::string& found) {
     if (is_reference) references_.keep(name, found);
-    return *references_.find(name);
+    return is_reference ? found : secrets().masked_distinctly(*references_.find(name));
   };
   if (gates.file) {
     const std::string name = line.fill(*gates.file).value_or("");
-    const auto found = try_read_file(path_beside(job().folder + "/", name));
+    auto found = try_read_file(path_beside(job().folder + "/", name));
     if (!found) wrong(formatted("it did not write {}, or that is over {}", name, show_bytes(max_file_bytes)));
+    found = secrets().masked_distinctly(*found);
     const std::string expected = reference("file", *found);
     const auto difference = gates.file_tolerance
                                 ? compare_files(*found, expected, gates.file_type, *gates.file_tolerance)
@@ -148,7 +188,9 @@ void CommandRunner::compare_with_reference(const CommandLine& line, const Execut
   for (const auto* varying : {&gates.ignore, &job().metric.regex, job().limit ? &job().limit->regex : nullptr}) {
     if (varying != nullptr && *varying) text = (*varying)->without_matches(std::move(text));
   }
-  if (run.cut && (gates.same_output || gates.numbers)) wrong("its output is too long to compare; write it to a file");
+  if (!run.hash_if_cut.empty() && (gates.same_output || gates.numbers))
+    wrong("its output is too long to compare; write it to a file");
+  text = secrets().masked_distinctly(text);
   const std::string expected = reference("output", text);
   if (const auto difference = gates.same_output ? compare_exactly(text, expected) : std::nullopt)
     wrong("its output: " + *difference);
@@ -158,43 +200,22 @@ void CommandRunner::compare_with_reference(const CommandLine& line, const Execut
 
 Strings describe_checks(const Job& job) {
   const Gates& gates = job.gates;
-  const std::vector<std::pair<bool, const char*>> all = {{true, "the exit status"},
-                                                         {!gates.contains.empty(), "text in the output"},
-                                                         {!gates.regexes.empty(), "a pattern in the output"},
-                                                         {!gates.proofs.empty(), "proof that the requested path ran"},
-                                                         {gates.same_output, "the same output as the baseline"},
-                                                         {gates.numbers.has_value(), "numbers close to the baseline's"},
-                                                         {gates.file.has_value(), "an output file like the baseline's"},
-                                                         {!gates.checker.empty(), "a checker"}};
+  const std::vector<std::pair<bool, const char*>> all = {
+      {true, "the exit status"},
+      {!gates.contains.empty(), "text in the output"},
+      {!gates.regexes.empty(), "a pattern in the output"},
+      {!gates.proofs.empty(), "proof that the requested path ran"},
+      {gates.same_output, "the same output as the baseline"},
+      {gates.is_default && job.baseline, "the baseline's output, as far as that repeats"},
+      {gates.is_default && !job.baseline, "the first configuration's output, as far as that repeats"},
+      {gates.numbers.has_value(), "numbers close to the baseline's"},
+      {gates.file.has_value(), "an output file like the baseline's"},
+      {!gates.checker.empty(), "a checker"}};
   Strings checks;
   for (const auto& [applies, words] : all) {
     if (applies) checks.emplace_back(words);
   }
   return checks;
-}
-
-Strings locate_programs(const Job& job) {
-  std::vector<Value> configs;
-  if (job.baseline) configs.push_back(*job.baseline);
-  Random random(0);
-  for (int i = 0; i < 256; ++i) {
-    const auto point = job.space.draw(random, 10'000);
-    if (!point) break;
-    configs.push_back(job.space.config_at(*point));
-  }
-  Strings named;
-  Strings paths;
-  for (const Value& config : configs) {
-    const CommandLine line(job, config, 0);
-    const Invocation call = line.invocation();
-    for (const Strings& command : {call.run, call.server, call.ready_command, line.fill_all(job.gates.checker)}) {
-      if (command.empty() || has(named, command.front())) continue;
-      named.push_back(command.front());
-      const std::string path = in_file(job.file, [&] { return locate(command.front(), call); });
-      if (!path.empty()) add_once(paths, path);
-    }
-  }
-  return paths;
 }
 
 }  // namespace rigfit::tune

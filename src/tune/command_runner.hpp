@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tune/command_line.hpp"
+#include "tune/default_gate.hpp"
 #include "tune/energy.hpp"
 #include "tune/journaled_runner.hpp"
 #include "tune/references.hpp"
@@ -12,32 +13,36 @@ class CommandRunner final : public JournaledRunner {
  public:
   using Pinning = std::function<std::map<std::string, std::string>(const Value& config)>;
 
-  CommandRunner(const Job& job, Journal& journal, References references, WorkerSetup supervisor, Pinning pinning)
-      : JournaledRunner(job, journal),
-        references_(std::move(references)),
-        supervisor_(std::move(supervisor)),
-        pinning_(std::move(pinning)) {}
+  CommandRunner(const RunnerSetup& common, References references, WorkerSetup supervisor, Pinning pinning,
+                std::function<void(const std::string&)> warn);
 
+  // For a journal that starts afresh. The first run of the baseline gives another.
+  void forget_reference();
   void count_energy(EnergyCounter counter) { energy_ = std::move(counter); }
 
  private:
   [[nodiscard]] std::string key_of(const Value& config) const override;
   Trial attempt(const Value& config, std::optional<double> best, bool is_reference) override;
-  void hold_to_gates(const CommandLine& line, const Invocation& call, const Execution& run) const;
-  void compare_with_reference(const CommandLine& line, const Execution& run, bool is_reference);
+  [[nodiscard]] Strings files_written(const Value& config) const override;
+
+  [[nodiscard]] Invocation invocation_for(const Value& config, int port) const;
+  Execution run_without_leftovers(const Value& config, Invocation& call);
   Trial run_once(const Value& config, std::optional<double> best, bool is_reference);
+  void hold_to_gates(const CommandLine& line, const Invocation& call, const Execution& run) const;
+  void hold_to_default_gate(const Value& config, int port, const Execution& run);
+  void compare_with_reference(const CommandLine& line, const Execution& run, bool is_reference);
+  [[nodiscard]] std::string ending_of(const Execution& run) const;
 
   References references_;
   WorkerSetup supervisor_;
   Pinning pinning_;
+  OutputFiles outputs_;
+  std::optional<DefaultGate> default_gate_;
+  bool has_sought_reference_ = false;
   std::optional<EnergyCounter> energy_;
 };
 
 // What every passing trial was held to, in words.
 Strings describe_checks(const Job& job);
-
-// The programs that the job's configurations may start, where they are given as paths. Throws InputError on any that is
-// missing.
-Strings locate_programs(const Job& job);
 
 }  // namespace rigfit::tune

@@ -34,7 +34,7 @@ auto sort_key(const Value& context) {
 
 }  // namespace
 
-std::vector<Value> listed_contexts(const Value& document) {
+std::vector<Value> take_contexts(Value& document) {
   const Value* list = document.find("contexts");
   if (list == nullptr) return {};
   std::vector<Value> contexts = list->items();
@@ -44,6 +44,7 @@ std::vector<Value> listed_contexts(const Value& document) {
                    [](const Value& a, const Value& b) { return sort_key(a) < sort_key(b); });
   if (const auto twin = std::adjacent_find(contexts.begin(), contexts.end()); twin != contexts.end())
     throw InputError(std::next(twin)->line(), "this context is listed twice");
+  std::erase_if(document.members(), [](const Value::Member& member) { return member.key == "contexts"; });
   return contexts;
 }
 

@@ -7,8 +7,8 @@
 // For a job that lists several contexts.
 namespace rigfit::tune {
 
-// Its [[contexts]], in an order that keeps neighbours together. Empty when it has none.
-std::vector<Value> listed_contexts(const Value& document);
+// Takes its [[contexts]] out of the document, in an order that keeps neighbours together. Empty when it has none.
+std::vector<Value> take_contexts(Value& document);
 
 // Among those with a winner. Null when there is none.
 const Tuning* nearest_tuning(std::span<const Tuning> done, const Value& context);

@@ -1,11 +1,11 @@
 #include "tune/execution.hpp"
 
+#include "base/cancelled.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/units.hpp"
 #include "platform/supervised.hpp"
 #include "platform/system.hpp"
-#include "search/tuner.hpp"
 #include "telemetry/telemetry.hpp"
 #include "tune/pattern.hpp"
 
@@ -40,11 +40,13 @@ class Supervision {
       result_.failure = error.what();
     }
     if (server_) result_.server_output = server_output();
+    if (supervisor_was_told_to_stop() || (server_ && server_->exit && server_->exit->was_told_to_stop()))
+      result_.was_told_to_stop = true;
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] std::string server_output() const { return server_->output[0].text + server_->output[1].text; }
+  [[nodiscard]] std::string server_output() const { return server_->output[0].text() + server_->output[1].text(); }
 
   // Returns whether it ended in time. The server's pipes are emptied meanwhile, or it would block.
   bool await(Supervised* program, double deadline) {
@@ -53,6 +55,7 @@ class Supervision {
     if (server_) watched.push_back(&*server_);
     do {
       if (parent_has_gone()) throw Error(Failure::machine, "abandoned");
+      if (supervisor_was_told_to_stop()) throw Error(Failure::machine, "its supervisor was told to stop");
       // NVML's counter does not wrap, and a call that hung would leave the trial unwatched.
       if (meter_ && job_.metered->vendor != "nvidia" && now_seconds() > next_count_) count_joules();
       Supervised::watch(watched, std::min(0.05, deadline - now_seconds()));
@@ -100,9 +103,10 @@ class Supervision {
     result_.timed_out = !await(&program, program.started + job_.timeout);
     if (meter_ && !result_.timed_out) note_energy_since(joules_before);
     result_.seconds = program.ended - program.started;
-    result_.cut = program.output[0].cut;
-    result_.out = std::move(program.output[0].text);
-    result_.err = std::move(program.output[1].text);
+    result_.was_told_to_stop = program.exit && program.exit->was_told_to_stop();
+    result_.hash_if_cut = program.output[0].hash_if_cut();
+    result_.out = program.output[0].text();
+    result_.err = program.output[1].text();
     if (result_.timed_out) {
       result_.failure = formatted("it did not end within {:.3g} s", job_.timeout);
     } else if (program.exit->status != 0) {
@@ -133,12 +137,14 @@ void describe(Fields& fields, Invocation& invocation) {
   fields.optional("ready_command", invocation.ready_command);
   fields.required("ready_timeout", invocation.ready_timeout);
   fields.optional("metered", invocation.metered);
+  fields.optional("kept", invocation.kept);
 }
 
 void describe(Fields& fields, Execution& execution) {
   fields.optional("failure", execution.failure);
   fields.required("timed_out", execution.timed_out);
-  fields.required("cut", execution.cut);
+  fields.required("told_to_stop", execution.was_told_to_stop);
+  fields.optional("hash_if_cut", execution.hash_if_cut);
   fields.required("seconds", execution.seconds);
   fields.optional("joules", execution.joules);
   fields.optional("why_no_joules", execution.why_no_joules);
@@ -156,8 +162,10 @@ Execution execute(const Invocation& invocation, const WorkerSetup& supervisor) {
   worker.let_clean_up();
   const Worker::Reply reply = worker.next(invocation.timeout + invocation.ready_timeout + slack_seconds);
   if (reply.outcome == Worker::Outcome::cancelled) throw Cancelled();
-  if (reply.outcome == Worker::Outcome::message) return decoded<Execution>(reply.message);
-  return {.failure = "its supervisor " + reply.reason};
+  if (reply.outcome != Worker::Outcome::message) return {.failure = "its supervisor " + reply.reason};
+  auto run = decoded<Execution>(reply.message);
+  if (run.was_told_to_stop && is_cancelled_soon(supervisor.cancelled)) throw Cancelled();
+  return run;
 }
 
 void serve_execution(const Value& request, const SendMessage& send) {
@@ -166,6 +174,7 @@ void serve_execution(const Value& request, const SendMessage& send) {
   const Value* library_path = request.find("library_path");
   Execution result = Supervision(job, library_path != nullptr ? *library_path : Value()).run();
   kill_descendants();
+  if (parent_has_gone()) put_back(job.kept);
   send(encode(result));
 }
 

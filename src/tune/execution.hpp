@@ -4,6 +4,7 @@
 
 #include "isolation/worker.hpp"
 #include "model/device.hpp"
+#include "tune/output_files.hpp"
 
 // One run of a trial's programs, under a supervisor: nothing survives it, even when rigfit itself is killed.
 namespace rigfit::tune {
@@ -22,12 +23,14 @@ struct Invocation {
   double ready_timeout = 60;
 
   std::optional<Device> metered;  // whose energy is counted while `run` runs
+  OutputFiles::Kept kept;         // the user's files, to put back if rigfit is gone
 };
 
 struct Execution {
   std::string failure;  // empty when the program ended with status 0
   bool timed_out = false;
-  bool cut = false;  // standard output was too long to keep whole
+  bool was_told_to_stop = false;  // by a signal from outside, which says nothing of the configuration
+  std::string hash_if_cut;        // of standard output, when that was too long to keep whole
   double seconds = 0;
   std::optional<double> joules;
   std::string why_no_joules;

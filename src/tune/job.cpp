@@ -8,7 +8,6 @@
 #include "platform/files.hpp"
 #include "resolve/resolver.hpp"
 #include "resolve/value_files.hpp"
-#include "tune/contexts.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -39,8 +38,8 @@ Value flat_values(const Value& table, const std::string& file) {
 
 void read_context(Job& job, const JobTarget& target) {
   if (const Value* table = job.document.find("context")) job.context = flat_values(*table, job.file);
-  if (const std::vector<Value> listed = listed_contexts(job.document); !listed.empty()) {
-    const Value own = flat_values(target.listed_context.is_null() ? listed.front() : target.listed_context, job.file);
+  if (!target.listed_context.is_null()) {
+    const Value own = flat_values(target.listed_context, job.file);
     for (const auto& [key, value] : own.members()) job.context.set(key, value);
   }
   Strings declared;
@@ -49,7 +48,7 @@ void read_context(Job& job, const JobTarget& target) {
     const auto [key, text] = key_and_value(pair, "--context");
     if (!job.file.empty() && !has(declared, key))
       throw InputError(0, "--context: " + unknown_name("key", key, declared));
-    job.context.set(key, typed_like(text, has(declared, key) ? job.context.at(key) : Value()));
+    job.context.set(key, has(declared, key) ? typed_like(text, job.context.at(key)) : as_spelt(text));
   }
 }
 
@@ -72,6 +71,26 @@ void read_search(const JobReader& reader, const Value& table) {
                              : constraints->is_array() ? constraints->items()
                                                        : Value::Array{*constraints}) {
     job.space.constraints.push_back(reader.expression(source, job.space.parameters.size()));
+  }
+}
+
+void read_depends(const JobReader& reader) {
+  Job& job = reader.job;
+  const Value* list = job.document.find("depends");
+  if (list == nullptr) return;
+  const auto path_in = [&](const Value& source) {
+    std::string unused;
+    const auto name = reader.text(source).fill([&](const std::string& key) { return job.context.find(key); }, unused);
+    return path_beside(job.folder + "/", *name);
+  };
+  for (const Value& item : list->is_array() ? list->items() : Value::Array{*list}) {
+    if (!item.is_object()) {
+      add_once(job.depends, path_in(item));
+      continue;
+    }
+    refuse_unknown_keys(item, {"package", "python"});
+    job.packages.push_back({.kind = DependencyKind::package, .name = item.at("package").text(), .listed = true});
+    if (const Value* python = item.find("python")) job.packages.back().python = path_in(*python);
   }
 }
 
@@ -108,11 +127,8 @@ void JobReader::read_what_to_try() {
   job.space.outer = job.scope.get();
 
   for (const Value::Member& member : job.context.members()) placeholders.push_back(member.key);
-  for (const TextTemplate& path : texts(document.find("depends"))) {
-    std::string unused;
-    job.depends.push_back(path_beside(
-        job.folder + "/", *path.fill([&](const std::string& key) { return job.context.find(key); }, unused)));
-  }
+  read_depends(*this);
+  Fields(document).optional("secrets", job.secret_names);
   if (document.find("server") != nullptr) placeholders.emplace_back("port");
   read_space(document.at("space"));
   add_once(placeholders, "task");

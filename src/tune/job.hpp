@@ -54,7 +54,13 @@ struct Gates {
   std::string file_type;  // "f32" or "f64" for raw numbers
   Templates checker;
 
+  bool is_waived = false;   // by same_output = false
+  bool is_default = false;  // a timed job that names no gate must print what its baseline prints
+
   [[nodiscard]] bool need_reference() const { return same_output || numbers || file; }
+  [[nodiscard]] bool any() const {
+    return need_reference() || !contains.empty() || !regexes.empty() || !proofs.empty() || !checker.empty();
+  }
 };
 
 class KernelSection;
@@ -62,12 +68,15 @@ class KernelSection;
 struct Job {
   std::string app;
   std::string name;
-  std::string file;  // empty for the one-line form
+  std::string file;       // empty for the one-line form
+  bool has_file = false;  // which an in-process job lacks too, though `file` names it in messages
   std::string folder;
   std::string task = "0";  // fills {task}, unless a parameter has that name
   Value document;
   Value context = Value::Object{};
-  Strings depends;
+  Strings depends;                   // files and folders
+  std::vector<Dependency> packages;  // also from `depends`
+  Strings secret_names;
 
   Space space;
   std::map<std::string, Extras> extras;       // by parameter, and by "parameter=value"
@@ -108,13 +117,13 @@ struct JobTarget {
   const Host* host = nullptr;
   const Facts* facts = nullptr;
   Strings context;       // KEY=VALUE, over the job's own
-  Value listed_context;  // one of its [[contexts]]; by default the first
+  Value listed_context;  // one of its [[contexts]]
 };
 
 // TOML, or T1's JSON, for which `warnings` names what was left out. Throws InputError.
 Value load_job_document(const std::string& file, Strings& warnings);
 
-// Throws InputError.
+// `document` is without its [[contexts]]; see `take_contexts`. Throws InputError.
 Job read_job(Value document, const std::string& file, const JobTarget& target);
 
 // For the readers of its sections.

@@ -63,6 +63,7 @@ void read_gates(const JobReader& reader, const Value& table) {
   Fields fields(table);
   fields.optional("stream", gates.stream);
   fields.optional("same_output", gates.same_output);
+  gates.is_waived = table.find("same_output") != nullptr && !gates.same_output;
   fields.optional("file_type", gates.file_type);
   if (!has({"", "f32", "f64"}, gates.file_type))
     throw InputError(table.at("file_type").line(), unknown_name("file_type", gates.file_type, {"f32", "f64"}));

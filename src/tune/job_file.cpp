@@ -43,8 +43,8 @@ void read_programs(const JobReader& reader) {
 
 void read_sections(Job& job, const JobTarget& target) {
   const Value& document = job.document;
-  refuse_unknown_keys(document, {"app", "name", "depends", "context", "contexts", "kernel", "space", "baseline",
-                                 "search", "command", "server", "metric", "limit", "gate"});
+  refuse_unknown_keys(document, {"app", "name", "depends", "secrets", "context", "contexts", "kernel", "space",
+                                 "baseline", "search", "command", "server", "metric", "limit", "gate"});
   JobReader reader{job, target};
   reader.read_what_to_try();
   const Value* kernel = document.find("kernel");
@@ -57,10 +57,11 @@ void read_sections(Job& job, const JobTarget& target) {
   reader.read_checks();
   if (job.gates.need_reference() && !job.baseline)
     throw InputError(document.at("gate").line(), "this gate compares with the baseline, but the job has none");
+  const bool is_timed = job.metric.is_wall_time() || job.metric.is_energy();
+  job.gates.is_default = kernel == nullptr && is_timed && !job.gates.any() && !job.gates.is_waived;
   if (kernel == nullptr) return;
   job.timeout = seconds_in(kernel->find("timeout"), job.timeout);
   job.kernel = std::make_shared<KernelSection>(reader);
-  for (const std::string& file : job.kernel->files) add_once(job.depends, file);
 }
 
 }  // namespace
@@ -80,6 +81,7 @@ Job read_job(Value document, const std::string& file, const JobTarget& target) {
   const std::string file_name = file_name_of(file);
   Job job{.name = file_name.substr(0, file_name.rfind('.')),
           .file = file,
+          .has_file = !file.empty(),
           .folder = absolute_path(parent_of(file)),
           .document = std::move(document)};
   in_file(file, [&] { read_sections(job, target); });

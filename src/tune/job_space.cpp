@@ -16,23 +16,6 @@ namespace {
 
 constexpr size_t most_parameters = 64;
 
-bool is_specification(const Value& value) {
-  const Strings marks = {"values", "from", "to", "probe", "manifest"};
-  return !value.is_object() ||
-         std::any_of(marks.begin(), marks.end(), [&](const auto& key) { return value.find(key) != nullptr; });
-}
-
-// Other tables only group: `training.batch = [1, 2]` is the parameter "training.batch".
-void collect(const Value& table, const std::string& prefix, Value::Object& found) {
-  for (const auto& [key, value] : table.members()) {
-    if (is_specification(value)) {
-      found.push_back({prefix + key, value});
-    } else {
-      collect(value, prefix + key + ".", found);
-    }
-  }
-}
-
 Extras extras_in(const JobReader& reader, const Value& table) {
   Extras extras{.args = reader.texts(table.find("args")), .env = reader.variables(table.find("env"))};
   if (const Value* program = table.find("program")) extras.program = reader.text(*program);
@@ -52,18 +35,6 @@ Value::Array listed_values(const JobReader& reader, const std::string& name, con
     if (!item.is_object()) continue;
     refuse_unknown_keys(item, {"value", "program", "args", "env"});
     reader.job.extras.emplace(name + "=" + json_line(value), extras_in(reader, item));
-  }
-  return values;
-}
-
-Value::Array multiples(const Value& from, const Value& to, const Value& factor) {
-  if (!(factor.number() >= 1.01 && from.number() > 0 && to.number() <= 1e15))
-    throw InputError(factor.line(), "'factor' must be at least 1.01, 'from' above 0 and 'to' at most 1e15");
-  Value::Array values;
-  double value = from.number();
-  while (value <= to.number() * (1 + 1e-12)) {
-    values.push_back(from.is_integer() && factor.is_integer() ? Value(static_cast<int64_t>(value)) : value);
-    value *= factor.number();
   }
   return values;
 }
@@ -110,15 +81,13 @@ Domain domain_of(const JobReader& reader, const std::string& name, const Value& 
     return Domain(values);
   }
   if (list != nullptr) return Domain(listed_values(reader, name, *list));
-  if (const Value* factor = given.find("factor")) return Domain(multiples(given.at("from"), given.at("to"), *factor));
-  return {given.at("from"), given.at("to"), given.find("step") != nullptr ? given.at("step") : Value(1)};
+  return range_of(given);
 }
 
 }  // namespace
 
 void JobReader::read_space(const Value& table) {
-  Value::Object specifications;
-  collect(table, "", specifications);
+  const Value::Object specifications = parameters_in(table);
   if (specifications.empty()) throw InputError(table.line(), "the space is empty: it has no parameter");
   if (specifications.size() > most_parameters)
     throw InputError(table.line(), formatted("a space may have {} parameters", most_parameters));

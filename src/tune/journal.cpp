@@ -41,15 +41,20 @@ Trial finished_trial(const Value& record) {
 }
 
 Journal::Journal(const std::string& folder, bool fresh, Strings& warnings)
-    : folder_(folder), lock_(folder + "/.lock", FileLock::IfHeld::fail) {
-  const std::string path = side_file("journal.jsonl");
+    : path_(folder + "/journal.jsonl"), lock_(folder + "/.lock", FileLock::IfHeld::fail) {
   set_aside_if_damaged(
-      path, [&] { require_header(read_file(path)); }, warnings);
-  if (fresh || !path_exists(path)) {
-    save_atomically(path, header_line());
+      path_, [&] { require_header(read_file(path_)); }, warnings);
+  if (fresh || !path_exists(path_)) {
+    start_afresh();
   } else {
-    recover(path, warnings);
+    recover(path_, warnings);
   }
+}
+
+void Journal::start_afresh() {
+  save_atomically(path_, header_line());
+  entries_.clear();
+  positions_.clear();
 }
 
 void Journal::recover(const std::string& path, Strings& warnings) {
@@ -78,7 +83,7 @@ const Trial* Journal::find(const std::string& key) const {
 void Journal::add(const std::string& key, const Trial& trial) {
   Value line = encode(trial);
   line.set("key", key);
-  append_durably(side_file("journal.jsonl"), json_line(line) + "\n");
+  append_durably(path_, json_line(line) + "\n");
   positions_[key] = entries_.size();
   entries_.emplace_back(key, trial);
 }

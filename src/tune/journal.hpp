@@ -2,6 +2,7 @@
 
 #include "model/tuning.hpp"
 #include "platform/files.hpp"
+#include "platform/locks.hpp"
 
 namespace rigfit::tune {
 
@@ -18,13 +19,13 @@ class Journal {
   [[nodiscard]] const std::vector<std::pair<std::string, Trial>>& entries() const { return entries_; }
   void add(const std::string& key, const Trial& trial);
 
-  // For what else belongs to this job, such as a checker's input.
-  [[nodiscard]] std::string side_file(const std::string& name) const { return folder_ + "/" + name; }
+  // Removes every entry.
+  void start_afresh();
 
  private:
   void recover(const std::string& path, Strings& warnings);
 
-  std::string folder_;
+  std::string path_;
   FileLock lock_;
   std::vector<std::pair<std::string, Trial>> entries_;
   std::map<std::string, size_t> positions_;

@@ -1,15 +1,26 @@
 #pragma once
 
+#include "model/secrets.hpp"
 #include "search/tuner.hpp"
+#include "tune/device_turns.hpp"
 #include "tune/job.hpp"
 #include "tune/journal.hpp"
+#include "tune/journal_inputs.hpp"
 
 namespace rigfit::tune {
+
+struct RunnerSetup {
+  const Job& job;
+  Journal& journal;
+  JournalInputs& inputs;
+  DeviceTurns& turns;
+  const Secrets& secrets;
+};
 
 // Repeats a trial as its job asks, and runs nothing that the journal has.
 class JournaledRunner : public Runner {
  public:
-  JournaledRunner(const Job& job, Journal& journal) : job_(job), journal_(journal) {}
+  explicit JournaledRunner(const RunnerSetup& setup) : job_(setup.job), journal_(setup.journal), setup_(setup) {}
 
   Trial run(const Value& config, std::optional<double> best) final;
   Trial rerun(const Value& config, const std::string& contest, int64_t ordinal) final;
@@ -17,14 +28,18 @@ class JournaledRunner : public Runner {
 
  protected:
   [[nodiscard]] const Job& job() const { return job_; }
-  [[nodiscard]] const Journal& journal() const { return journal_; }
+  [[nodiscard]] const Secrets& secrets() const { return setup_.secrets; }
 
  private:
   [[nodiscard]] virtual std::string key_of(const Value& config) const = 0;
   virtual Trial attempt(const Value& config, std::optional<double> best, bool is_first_of_baseline) = 0;
+  [[nodiscard]] virtual Strings files_written(const Value& /*config*/) const { return {}; }
+
+  Trial attempt_in_turn(const Value& config, std::optional<double> best, bool is_first_of_baseline);
 
   const Job& job_;
   Journal& journal_;
+  RunnerSetup setup_;
 };
 
 }  // namespace rigfit::tune

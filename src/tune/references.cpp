@@ -42,4 +42,9 @@ void References::keep(const std::string& name, const std::string& contents) {
   known_[name] = contents;
 }
 
+void References::forget(const std::string& name) {
+  if (find(name) != nullptr) remove_file(path_of(name));
+  known_.erase(name);
+}
+
 }  // namespace rigfit::tune

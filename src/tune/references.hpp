@@ -15,6 +15,7 @@ class References {
 
   const std::string* find(const std::string& name);  // null when it is missing or damaged
   void keep(const std::string& name, const std::string& contents);
+  void forget(const std::string& name);
 
  private:
   [[nodiscard]] std::string path_of(const std::string& name) const { return folder_ + "/reference-" + name; }

@@ -2,68 +2,35 @@
 
 #include <algorithm>
 
-#include "base/digest.hpp"
 #include "base/fields.hpp"
+#include "base/format.hpp"
 #include "base/json.hpp"
 #include "fleet/task.hpp"
+#include "model/record_secrets.hpp"
 #include "probe/pinning.hpp"
+#include "resolve/freshness.hpp"
 #include "store/damage.hpp"
-#include "store/tuned_store.hpp"
+#include "store/store_folder.hpp"
+#include "tune/apply_line.hpp"
 #include "tune/command_runner.hpp"
+#include "tune/command_survey.hpp"
+#include "tune/journal_folder.hpp"
 #include "tune/kernel/runner.hpp"
+#include "tune/pending_result.hpp"
 #include "tune/shared_search.hpp"
 
 namespace rigfit::tune {
 namespace {
 
-// All that a finished trial's figure rests on. The space is not part of it, so editing that keeps the trials.
-std::string journal_name(const Job& job, const TunedResult& conditions, const SessionSetup& setup) {
-  Value::Array parts = {conditions.id(), conditions.driver, job.folder, setup.pin ? setup.facts.device_id : "all"};
-  // Like devices share their trials, and their numbering of them.
-  if (!setup.shared_folder.empty()) {
-    parts = {conditions.id(), conditions.driver, setup.pin, job.document.at("space"), encode(job.baseline)};
-    if (const Value* search = job.document.find("search"); search != nullptr && search->find("constraints") != nullptr)
-      parts.push_back(search->at("constraints"));
-  }
-  for (const char* section : {"command", "server", "metric", "limit", "gate"})
-    parts.push_back(job.document.find(section) != nullptr ? job.document.at(section) : Value());
-  if (job.kernel) parts.insert(parts.end(), {job.document.at("kernel"), job.kernel->reference_name});
-  for (const FileState& file : conditions.depends) parts.emplace_back(file.hash);
-  if (job.gates.need_reference()) parts.push_back(*job.baseline);
-  return short_digest(canonical_json(parts));
-}
-
-std::string shell_word(const std::string& word) {
-  const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
-    return is_letter(c) || is_digit(c) || contains("_-./=:,+", {&c, 1});
-  });
-  return plain ? word : "'" + join(split(word, '\''), "'\\''") + "'";
-}
-
-std::string apply_line(const Job& job, const SessionSetup& setup, const Value& config) {
-  Strings words = {"rigfit", job.kernel ? "resolve" : "exec", job.app};
-  if (setup.facts.device_id != setup.host.default_device().id || (setup.pin && setup.facts.device_id != "cpu"))
-    words.insert(words.end(), {"--device", setup.facts.device_id});
-  if (setup.facts.backend != setup.host.usable_backends(*setup.host.find(setup.facts.device_id)).front())
-    words.insert(words.end(), {"--backend", name_of(*setup.facts.backend)});
-  for (const auto& [key, value] : job.context.members())
-    words.insert(words.end(), {"--context", key + "=" + (value.is_text() ? value.text() : json_line(value))});
-  if (!job.kernel) {
-    constexpr int example_port = 8080;
-    const Strings command = CommandLine(job, config, example_port).argument_templates();
-    words.emplace_back("--");
-    words.insert(words.end(), command.begin(), command.end());
-  }
-  for (std::string& word : words) word = shell_word(word);
-  return (job.kernel || job.folder == real_path(".") ? "" : "cd " + shell_word(job.folder) + " && ") + join(words, " ");
+bool may_use_cpu(const Job& job) {
+  return std::any_of(job.backend_of.begin(), job.backend_of.end(),
+                     [](const auto& choice) { return choice.second == Backend::cpu; });
 }
 
 EnergyCounter energy_counter(const Job& job, const SessionSetup& setup, const Device& device,
                              const TuneOptions& options) {
   if (!setup.pin) throw InputError(0, "energy is counted on one device, so it does not go with --device all");
-  const bool may_use_cpu = std::any_of(job.backend_of.begin(), job.backend_of.end(),
-                                       [](const auto& choice) { return choice.second == Backend::cpu; });
-  if (may_use_cpu && device.is_gpu() && options.warn)
+  if (may_use_cpu(job) && device.is_gpu() && options.warn)
     options.warn(formatted("only the energy of {} is counted, which favours the cpu back end", device.name));
   return {device, setup.worker, options.warn};
 }
@@ -82,22 +49,81 @@ std::string runtime_of(const Job& job, const Value& config) {
   return config.find(job.runtime_parameter) != nullptr ? plain_text(config.at(job.runtime_parameter)) : "";
 }
 
-std::unique_ptr<Runner> runner_for(const Job& job, Journal& journal, const std::string& folder,
-                                   const SessionSetup& setup, const TuneOptions& options) {
+std::unique_ptr<Runner> runner_for(const RunnerSetup& common, const std::string& folder, const SessionSetup& setup,
+                                   const TuneOptions& options) {
+  const Job& job = common.job;
   const Device& device = *setup.host.find(setup.facts.device_id);
   const Backend backend = *setup.facts.backend;
   if (job.kernel)
     return std::make_unique<KernelRunner>(
-        job, journal, setup.worker, KernelSetup{device, setup.host.cpu(), backend, job.kernel->cache}, options.warn);
-  auto runner = std::make_unique<CommandRunner>(
-      job, journal, References(folder, options.warn), setup.worker, [&, backend](const Value& config) {
-        const auto chosen = job.backend_of.find(runtime_of(job, config));
-        return setup.pin
-                   ? pinning_variables(setup.host, device, chosen != job.backend_of.end() ? chosen->second : backend)
-                   : Environment{};
-      });
+        common, setup.worker, KernelSetup{device, setup.host.cpu(), backend, job.kernel->cache}, options.warn);
+  const auto pinning = [&, backend](const Value& config) {
+    const auto chosen = job.backend_of.find(runtime_of(job, config));
+    return setup.pin ? pinning_variables(setup.host, device, chosen != job.backend_of.end() ? chosen->second : backend)
+                     : Environment{};
+  };
+  auto runner =
+      std::make_unique<CommandRunner>(common, References(folder, options.warn), setup.worker, pinning, options.warn);
+  if (common.journal.entries().empty() && setup.shared_folder.empty()) runner->forget_reference();
   if (job.needs_energy()) runner->count_energy(energy_counter(job, setup, device, options));
   return runner;
+}
+
+std::vector<const Device*> devices_used(const Job& job, const SessionSetup& setup) {
+  std::vector<const Device*> devices = {setup.host.find(setup.facts.device_id)};
+  for (const Device& device : setup.host.devices) {
+    if (!setup.pin && device.is_gpu() && !setup.host.usable_backends(device).empty()) devices.push_back(&device);
+  }
+  if (may_use_cpu(job)) devices.push_back(&setup.host.cpu());
+  return devices;
+}
+
+// What the job runs. Its checks are left out, so that a stricter run puts the earlier winner to the test.
+Value command_of(const Job& job) {
+  Value::Array parts;
+  for (const char* section : {"command", "server"}) {
+    for (const char* key : {"run", "env"}) {
+      const Value* table = job.document.find(section);
+      parts.push_back(table != nullptr && table->find(key) != nullptr ? table->at(key) : Value());
+    }
+  }
+  if (job.kernel) parts.push_back(job.document.at("kernel"));
+  return parts;
+}
+
+std::vector<Dependency> other_inputs(const Sources& sources, PendingResult& pending) {
+  std::vector<Dependency> files;
+  for (const Strings* paths : {&sources.other_code, &sources.data}) {
+    for (const std::string& path : *paths) {
+      const std::vector<Dependency>& known = pending.result.depends;
+      if (!is_readable(path) ||
+          std::any_of(known.begin(), known.end(), [&](const auto& file) { return file.path == path; }))
+        continue;
+      files.push_back(pending.examined(path, paths == &sources.data ? DependencyKind::file : DependencyKind::script));
+    }
+  }
+  return files;
+}
+
+// How `exec` is to run the winner.
+void note_use(const Job& job, const SessionSetup& setup, const Secrets& secrets, Tuning& tuning, TunedResult& result) {
+  const Value& config = tuning.best->config;
+  tuning.apply = apply_line(job, setup.host, setup.facts, setup.pin, config, secrets);
+  result.runtime = runtime_of(job, config);
+  if (job.kernel) return;
+  const Strings arguments = exec_arguments(job, config);
+  result.command = command_digest(arguments);
+  if (!job.has_file && job.app == file_name_of(arguments.front()) && is_launcher(job.app))
+    result.is_named_after_launcher = true;
+  const CommandLine line(job, config, 0);
+  for (const auto& [name, value] : line.invocation().env) tuning.env[name] = secrets.masked(value);
+  for (const auto& [name, text] : line.variable_templates()) {
+    if (secrets.is_in(text) || contains(tuning.env[name], secret_mask)) {
+      result.secret_variables.push_back(name);
+    } else {
+      result.env[name] = text;
+    }
+  }
 }
 
 void save_tuning(const std::string& path, const Tuning& tuning, const TuneOptions& options) {
@@ -116,51 +142,55 @@ SessionResult tune_job(const Job& job, const SessionSetup& setup, TuneOptions op
     throw Error(Failure::machine,
                 formatted("{} cannot be used through that back end; see 'rigfit doctor'", device.name));
   }
-  // A rebuilt program is another program, whether or not the job says so.
-  Strings depends = job.depends;
-  for (const std::string& program : job.kernel ? Strings{} : locate_programs(job)) add_once(depends, program);
-  std::sort(depends.begin(), depends.end());
-  const TunedStore store(setup.store_folder, options.warn);
-  TunedResult winner{
-      .stamp = Stamp::now(), .app = job.app, .job = job.name, .backend = *setup.facts.backend, .context = job.context};
-  store.record_conditions(winner, setup.host, device, job.file, depends);
-  store.make_way_for(winner);  // before hours of work, should it refuse
-
-  Strings warnings = job.warnings;
+  const Secrets secrets = secrets_of(job);
+  const Sources sources = sources_of(job);
   const bool is_shared = !setup.shared_folder.empty();
   if (is_shared) require_own_outputs(job);
-  const std::string folder = (is_shared ? absolute_path(setup.shared_folder) : setup.store_folder + "/journals") + "/" +
-                             journal_name(job, winner, setup);
-  Journal journal(is_shared ? folder + "/tasks/" + task_name() : folder, setup.fresh, warnings);
-  for (const std::string& warning : options.warn ? warnings : Strings{}) options.warn(warning);
-  const std::unique_ptr<Runner> runner = runner_for(job, journal, folder, setup, options);
+  PendingResult pending(job, setup.rules, command_of(job), sources,
+                        {setup.host, setup.facts, setup.store_folder, options.warn, setup.worker.cancelled});
+
+  create_store_part(setup.store_folder, "journals");
+  const std::string folder = journal_folder(job, pending.result, setup);
+  const std::string own_folder = is_shared ? folder + "/tasks/" + task_name() : folder;
+  Strings warnings = job.warnings;
+  Journal journal(own_folder, setup.fresh, warnings);
+  JournalInputs inputs(
+      own_folder, journal, pending.hashes(), [&] { return other_inputs(sources, pending); }, warnings);
+  for (const std::string& warning : warnings) {
+    if (options.warn) options.warn(warning);
+  }
+  DeviceTurns turns(devices_used(job, setup), setup.store_folder, options.warn, setup.worker.cancelled);
+  const std::unique_ptr<Runner> runner = runner_for({job, journal, inputs, turns, secrets}, folder, setup, options);
+
   options.goal = job.goal;
   options.margin = job.margin;
   options.baseline = job.baseline;
-  Board board(folder, setup.lease_seconds, options.warn);
-  SessionResult result{is_shared ? run_shared_tuning(job.space, *runner, options, board, setup.worker.cancelled)
-                                 : run_tuning(job.space, *runner, options),
-                       folder + "/tuning.json"};
-
+  const bool lacks_reference = job.gates.is_default && !job.baseline;
+  if (lacks_reference) options.first = first_configuration(job.space);
+  SessionResult result{.saved_as = folder + "/tuning.json"};
   Tuning& tuning = result.tuning;
-  tuning.app = job.app;
-  tuning.job = job.name;
-  tuning.device = device.id;
-  tuning.hardware = winner.hardware;
-  tuning.backend = winner.backend;
-  tuning.context = job.context;
+  try {
+    Board board(folder, setup.lease_seconds, options.warn);
+    tuning = is_shared ? run_shared_tuning(job.space, *runner, options, board, setup.worker.cancelled)
+                       : run_tuning(job.space, *runner, options);
+  } catch (const InputError& error) {
+    // As when the baseline fails. An earlier winner that has just failed must not stay.
+    tuning.interrupted = true;
+    for (const auto& [key, trial] : journal.entries()) tuning.trials.push_back(trial);
+    pending.conclude(tuning);
+    throw InputError(error.line(), secrets.masked(error.cause()), error.file());
+  }
+  if (lacks_reference) doubt_winner_without_baseline(tuning);
+
+  pending.describe_in(tuning);
   tuning.unit = job.unit;
   tuning.checks = job.kernel ? job.kernel->checks() : describe_checks(job);
-  if (tuning.best && !tuning.interrupted) {
-    tuning.apply = apply_line(job, setup, tuning.best->config);
-    winner.values = tuning.best->config;
-    winner.reach = job.reach;
-    if (!job.kernel) winner.env = CommandLine(job, winner.values, 0).variable_templates();
-    if (!job.kernel) tuning.env = CommandLine(job, winner.values, 0).invocation().env;
-    winner.evidence = tuning.rationale;
-    winner.runtime = runtime_of(job, winner.values);
-    store.put(winner);
+  if (tuning.best && !tuning.interrupted) note_use(job, setup, secrets, tuning, pending.result);
+  for (const Dependency& file : inputs.files()) {
+    if (file.is(DependencyKind::script)) pending.result.depends.push_back(file);
   }
+  pending.conclude(tuning);
+  tuning = decoded<Tuning>(without_secrets(encode(tuning)));  // a journal of release 0.1 may hold some
   save_tuning(result.saved_as, tuning, options);
   return result;
 }

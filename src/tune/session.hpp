@@ -1,6 +1,7 @@
 #pragma once
 
 #include "isolation/worker.hpp"
+#include "resolve/job_rules.hpp"
 #include "search/tuner.hpp"
 #include "tune/job.hpp"
 
@@ -9,6 +10,7 @@ namespace rigfit::tune {
 struct SessionSetup {
   const Host& host;
   const Facts& facts;
+  const JobRules& rules;
   WorkerSetup worker;
   std::string store_folder;
   bool pin = true;

@@ -64,7 +64,11 @@ std::string tuning_summary(const Tuning& tuning) {
                       printable(tuning.checks.front()));
   if (tuning.checks.size() > 1) text += "Checked: " + printable(join(tuning.checks, "; ")) + ".\n";
   text += failures(tuning);
-  return tuning.apply.empty() ? text : text + "\nApply it with\n  " + printable(tuning.apply) + "\n";
+  if (tuning.apply.empty()) return text;
+  text += "\nApply it with\n  ";
+  for (const std::string& line : split(tuning.apply, '\n'))
+    text += printable(line) + "\n";  // an argument may have several
+  return text;
 }
 
 std::string table_summary(const TuningTable& table) {

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -26,15 +27,16 @@ class Bed(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
         hidden = {"OCL_ICD_VENDORS": "/none", "VK_ICD_FILENAMES": "/none.json", "CUDA_VISIBLE_DEVICES": ""}
         self.env = {**os.environ, "RIGFIT_HOME": str(self.folder / "home"), **hidden}
+        self.env["RIGFIT_DEVICE_LOCK"] = ""  # or tests that run together would wait for each other
 
     def need(self, condition, equipment):
         if not condition:
             (self.fail if os.environ.get("RIGFIT_TEST_STRICT") else self.skipTest)(f"missing: {equipment}")
 
-    def run_program(self, *command, status=0, stdin=None):
+    def run_program(self, *command, status=0, stdin=None, cwd=""):
         done = subprocess.run(
             [str(word) for word in command],
-            cwd=self.folder,
+            cwd=self.folder / cwd,
             env=self.env,
             capture_output=True,
             text=True,
@@ -44,11 +46,30 @@ class Bed(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stdout[-2000:] + done.stderr[-2000:])
         return done
 
-    def rigfit(self, *arguments, status=0):
-        return self.run_program(RIGFIT, *arguments, status=status)
+    def rigfit(self, *arguments, **options):
+        return self.run_program(RIGFIT, *arguments, **options)
 
-    def record(self, *arguments, status=0):
-        return json.loads(self.rigfit(*arguments, "--json", status=status).stdout)
+    def record(self, command, *arguments, **options):
+        return json.loads(self.rigfit(command, "--json", *arguments, **options).stdout)
+
+    def start(self, *arguments, cwd=""):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        process = subprocess.Popen([RIGFIT, *arguments], cwd=self.folder / cwd, env=self.env, **pipes)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            time.sleep(0.01)
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    def write_program(self, name, script):
+        (self.folder / self.write(name, f"#!/bin/sh\n{script}\n")).chmod(0o755)
 
     def write(self, name, contents):
         path = self.folder / name

@@ -42,7 +42,7 @@ class Shared(Bed):
         self.assertGreater(len({task for _, task in search}), 1)
         self.assertEqual(len({task for _, task in finals}), 1)
 
-    def start(self, *prefix, **variables):
+    def start_task(self, *prefix, **variables):
         task = subprocess.Popen(
             [*prefix, *TUNE], cwd=self.folder, env={**self.env, **variables}, stdout=subprocess.DEVNULL
         )
@@ -53,9 +53,9 @@ class Shared(Bed):
 
 class WithoutAScheduler(Shared):
     def test_a_killed_tasks_trial_is_taken_up(self):
-        victim = self.start(STALL="any")
+        victim = self.start_task(STALL="any")
         slurm.wait_until((self.folder / "stalled").exists, lambda: "no trial started")
-        others = [self.start(), self.start()]
+        others = [self.start_task(), self.start_task()]
         victim.send_signal(signal.SIGKILL)
         self.assertEqual([task.wait(120) for task in others], [0, 0])
         self.expect_divided(repeated=1)
@@ -68,7 +68,7 @@ class WithoutAScheduler(Shared):
         if len(cpus) < 2:
             self.skipTest("it takes two CPUs to differ")
         self.assertEqual(
-            [task.wait(120) for task in (self.start(), self.start("taskset", "-c", str(min(cpus))))], [0, 0]
+            [task.wait(120) for task in (self.start_task(), self.start_task("taskset", "-c", str(min(cpus))))], [0, 0]
         )
         records = [json.loads(file.read_text()) for file in self.folder.glob("shared/*/tuning.json")]
         self.assertEqual([len(record["trials"]) for record in records], [12, 12])

@@ -107,7 +107,20 @@ class Damage(StoreBed):
         self.expect_tuning_to_mend("home/journals/*/journal.jsonl")
 
     def test_hash_of_a_file(self):
-        self.expect_tuning_to_mend("home/hashes/*", newer_status=0)
+        self.write("weights.txt", "weights" * 100_000)
+        self.run_program(*TUNE)
+        for note in self.folder.glob("home/hashes/*"):
+            expected = outcome(self.output(*TUNE))
+            note.write_text("damaged")
+            tuning, kept = self.set_aside_by(TUNE, note)
+            self.assertEqual((outcome(tuning), kept.read_text()), (expected, "damaged"))
+            kept.unlink()
+        self.expect_newer_to_stay(note, TUNE, 0)
+
+    def test_list_of_a_journals_inputs(self):
+        self.write("job.toml", self.read("job.toml").replace("']", "', 'data.txt']"))
+        self.write("data.txt", "data")
+        self.expect_tuning_to_mend("home/journals/*/inputs.json")
 
     def test_one_bad_line_of_a_journal_costs_one_run(self):
         expected = outcome(self.output(*TUNE))

@@ -69,7 +69,8 @@ class Released(StoreBed):
         self.run_program(*TUNE, "--budget", "1")
         for name in ("journal.jsonl", "reference-output", "tuning.json"):
             self.put_in_place(name, f"home/journals/*/{name}")
-        self.put_in_place("file-hash.json", "home/hashes/*")
+        for note in self.folder.glob("home/hashes/*"):
+            shutil.copyfile(RELEASED / "file-hash.json", note)
         self.take_runs()
         self.assertEqual(outcome(json.loads(self.quietly(*TUNE))), outcome(released("tuning.json")))
         self.assertEqual(self.take_runs(), [])
@@ -90,11 +91,16 @@ class Released(StoreBed):
             record = json.JSONDecoder().raw_decode(file.read_text())[0]
             return record["format"], record["version"]
 
-        for command in (TUNE, SHARE, APPLICATION, profile("compute.fp32")):
+        self.write("weights.txt", "weights" * 100_000)
+        self.write("job.toml", self.read("job.toml").replace("']", "', 'data.txt']"))
+        self.write("data.txt", "data")
+        trust = [RIGFIT, "trust", self.write("demo.toml", "env.A = 1")]
+        (self.folder / "demo.toml").chmod(0o644)
+        for command in (TUNE, SHARE, APPLICATION, profile("compute.fp32"), trust):
             self.run_program(*command)
         stored = [file for file in self.folder.glob("*/**/[!.]*") if file.is_file()]
         kept = [file for file in RELEASED.parent.rglob("*") if file.is_file() and file.read_bytes().startswith(b"{")]
-        self.assertEqual(len({header(file) for file in stored}), 8)
+        self.assertEqual(len({header(file) for file in stored}), 10)
         self.assertLessEqual({header(file) for file in stored}, {header(file) for file in kept})
         self.assertRegex(self.quietly(RIGFIT, "promote", RELEASED / "tuning.json"), "^version = 1\n")
 

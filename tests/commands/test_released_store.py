@@ -64,7 +64,9 @@ class ReleasedStore(StoreBed):
 
     def test_its_results_keep_their_ids(self):
         listed = json.loads(self.on_one_cpu("tuned", "list", "--json"))["results"]
-        self.assertEqual({row["id"]: row["state"] for row in listed}, {"0c4bf0a09b01": "fresh", "0703d6f0b7ba": "fresh"})
+        self.assertEqual(
+            {row["id"]: row["state"] for row in listed}, {"0c4bf0a09b01": "fresh", "0703d6f0b7ba": "fresh"}
+        )
         self.on_one_cpu("tuned", "remove", "0c4bf0a09b01")
         self.assertFalse((self.folder / CHAT).exists())
 

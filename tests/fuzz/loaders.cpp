@@ -13,6 +13,7 @@
 #include "model/tuned.hpp"
 #include "probe/redact.hpp"
 #include "report/page.hpp"
+#include "resolve/layers.hpp"
 #include "resolve/lint.hpp"
 #include "resolve/resolver.hpp"
 #include "resolve/settings_file.hpp"
@@ -68,15 +69,20 @@ void use_manifest(std::string_view input) {
 
 void use_job(std::string_view input) {
   Strings warnings;
-  const Value document = tune::load_job_document(scratch("job", input), warnings);
-  tune::listed_contexts(document);
+  Value document = tune::load_job_document(scratch("job", input), warnings);
+  const std::vector<Value> contexts = tune::take_contexts(document);
   const Facts facts = laptop_facts();
-  const tune::Job job = tune::read_job(document, source_path("examples/kernels/job.toml"), {&laptop(), &facts});
+  const tune::Job job = tune::read_job(document, source_path("examples/kernels/job.toml"),
+                                       {&laptop(), &facts, {}, contexts.empty() ? Value() : contexts.front()});
   Random random(1);
   const auto point = job.space.draw(random, 4);
   if (!point) return;
   const Value config = job.space.config_at(*point);
   if (job.kernel) static_cast<void>(job.kernel->candidate(config));
+  const JobRules rules(document);
+  TunedResult winner{.context = job.context, .values = config, .content = "any"};
+  rules.record_in(winner);
+  require(rules.objections(winner, facts, "the job").empty(), "a job accepts a configuration of its own space");
 }
 
 template <class Record>
@@ -89,7 +95,9 @@ void use_host(std::string_view input) {
   static const Manifest manifest = load_manifest(source_path("examples/runtimes/manifest.toml"));
   const Host host = load_machine(scratch("host.json", input)).host;
   require_round_trip(host);
-  host_summary(redacted(host), true);
+  Redactor redactor;
+  redactor.learn(encode(host));
+  host_summary(decoded<Host>(redactor.redacted(encode(host))), true);
   problems_summary(host, diagnose(host));
   selection_summary(host, select_runtime(manifest, host, {}));
   as_mesh_llm(host);
@@ -121,12 +129,29 @@ void use_tuning(std::string_view input) {
     require_round_trip(tuning);
     tuning_summary(tuning);
     tuning_as_t4(tuning);
-    promote({{"tuning.json", tuning}});
+    promote({{"tuning.json", tuning}}, "");
   }
 }
 
 void use_tuned(std::string_view input) {
-  require_round_trip(decoded<TunedResult>(read_json_file(scratch("tuned.json", input))));
+  auto result = decoded<TunedResult>(read_json_file(scratch("tuned.json", input)));
+  require_round_trip(result);
+  // It serves, and names no file that a fuzzer should open.
+  const Facts facts = laptop_facts();
+  const Device& device = laptop().default_device();
+  result.hardware = Hardware::of(laptop(), device);
+  result.backend = *facts.backend;
+  result.driver = laptop().driver_version(device, result.backend);
+  result.depends.clear();
+  result.job_file.clear();
+  Policy policy;
+  Strings warnings;
+  Freshness freshness({}, FileHashes({}, {}, {}));
+  add_tuned_results(policy, {result}, TunedStore("store"), freshness, laptop(), facts, warnings);
+  const Resolver resolver(std::move(policy), facts);
+  const Settings settings = resolver.resolve({})->answer(true);
+  settings_summary(settings, true);
+  toml_lines(settings.values, "");
 }
 
 void use_journal(std::string_view input) {

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "resolve/bed.hpp"
+#include "resolve/job_rules.hpp"
+#include "store/file_hashes.hpp"
 #include "store/tuned_store.hpp"
 
 namespace rigfit::test {
@@ -17,29 +19,30 @@ class Lookup : public SettingsBed {
   }
 };
 
-TEST_F(Lookup, GoesUpwardThenToTheUsersFolderPassingOverBrokenFiles) {
+TEST_F(Lookup, GoesUpwardThenToTheUsersFolderAndStopsAtABrokenFile) {
   working_folder = parent_of(folder.write("a/b/c/my-app", "the program itself"));
   EXPECT_THAT(look_up().err, HasSubstr("no settings for 'my-app'"));
   folder.write("config/rigfit/my-app.toml", "defaults.n = 1");
   EXPECT_EQ(look_up().out, "n = 1\n");
   folder.write("a/config/gpu/my-app.toml", "defaults.n = 2");
+  EXPECT_EQ(look_up().out, "n = 2\n");
   folder.write("a/b/config/gpu/my-app.toml", "defaults.n = 3" + device_class("x", "compute.n = '1 // (sm - 90)'"));
+  EXPECT_THAT(look_up().err, HasSubstr("division by zero"));
+  EXPECT_EQ(look_up().status, 2);
   folder.write("a/b/c/config/gpu/my-app.toml", "\ndefaults.n =");
-  const Outcome lenient = look_up();
-  EXPECT_EQ(lenient.out, "n = 2\n");
-  EXPECT_THAT(lenient.err,
-              ::testing::AllOf(HasSubstr("c/config/gpu/my-app.toml:2: not valid TOML"), HasSubstr("division by zero")));
-  EXPECT_EQ(look_up({"--strict"}).status, 2);
+  EXPECT_THAT(look_up().err, HasSubstr("c/config/gpu/my-app.toml:2: not valid TOML"));
+  EXPECT_EQ(look_up().status, 2);
 }
 
-TEST_F(Lookup, AMissingOrMistypedOverrideFileIsAWarningUnlessStrict) {
+TEST_F(Lookup, AMissingOverrideFileIsAWarningUnlessStrictAndABrokenOneAnError) {
   folder.write("config/gpu/my-app.toml", "defaults.n = 1");
-  for (const std::string& file : {folder.path("gone.toml"), folder.write("text.toml", "n = 'many'")}) {
-    variables["MY_APP_GPU_PROFILE"] = file;
-    EXPECT_EQ(look_up().out, "n = 1\n");
-    EXPECT_THAT(look_up().err, ::testing::AllOf(HasSubstr(file), HasSubstr("MY_APP_GPU_PROFILE")));
-    EXPECT_EQ(look_up({"--strict"}).status, 2);
-  }
+  variables["MY_APP_GPU_PROFILE"] = folder.path("gone.toml");
+  EXPECT_EQ(look_up().out, "n = 1\n");
+  EXPECT_THAT(look_up().err, ::testing::AllOf(HasSubstr("gone.toml"), HasSubstr("MY_APP_GPU_PROFILE")));
+  EXPECT_EQ(look_up({"--strict"}).status, 2);
+  variables["MY_APP_GPU_PROFILE"] = folder.write("text.toml", "n = 'many'");
+  EXPECT_THAT(look_up().err, ::testing::AllOf(HasSubstr("text.toml:1"), HasSubstr("MY_APP_GPU_PROFILE")));
+  EXPECT_EQ(look_up().status, 2);
 }
 
 TEST_F(Lookup, AStrangersFileIsIgnored) {
@@ -56,7 +59,8 @@ TEST_F(Lookup, TheEmbeddedCopyWithItsIncludesIsTheLastResort) {
   folder.write("config/gpu/trainer.toml", "defaults.training.batch_size = 8");
   EXPECT_THAT(run(program).out, ::testing::StartsWith("8 from /"));
   folder.write("config/gpu/trainer.toml", "broken");
-  EXPECT_EQ(run(program).out, "1024 from <embedded>/h100.toml\n");
+  EXPECT_THAT(run(program).err, HasSubstr("trainer.toml:1"));
+  EXPECT_EQ(run(program).out, "");
 }
 
 class Tuned : public SettingsBed {
@@ -65,7 +69,7 @@ class Tuned : public SettingsBed {
     NEED_STANDINS();
     use_machine("l4");
     host = decoded<Host>(rigfit({"probe", "--json"}).json());
-    folder.write("job.toml", "[command]\nrun = ['a']\n[gate]\ncontains = 'x'");
+    folder.write("job.toml", "app = 'chat'\n[command]\nrun = ['a']\n[gate]\ncontains = 'x'");
     folder.write("model.bin", "weights");
     folder.write("config/gpu/chat.toml", "[context]\nsize = 'small'\n[defaults]\nthreads = 1\nbatch = 1");
   }
@@ -78,7 +82,11 @@ class Tuned : public SettingsBed {
                        .context = parse_json(context),
                        .values = parse_json(values),
                        .env = {{"THREADS", "{threads}"}}};
-    store.record_conditions(result, host, host.default_device(), folder.path("job.toml"), {folder.path("model.bin")});
+    result.hardware = Hardware::of(host, host.default_device());
+    result.driver = host.driver_version(host.default_device(), result.backend);
+    result.job_file = folder.path("job.toml");
+    JobRules::of_file(result.job_file).record_in(result);
+    FileHashes({}, {}, {}).examine(result.depends.emplace_back(Dependency{folder.path("model.bin")}));
     store.put(result);
     return result;
   }
@@ -115,7 +123,8 @@ TEST_F(Tuned, OtherHardwareAnotherBackEndOrASavedHostGetsNone) {
 TEST_F(Tuned, AStaleResultNamesWhatChanged) {
   TunedResult result = put("job", R"({"threads": 2})");
   folder.write("model.bin", "weights");
-  folder.write("job.toml", "# reordered, with a new space\ngate.contains = 'x'\ncommand.run = ['a']\nspace.n = [1]");
+  folder.write("job.toml",
+               "# reordered, with a new space\ngate.contains = 'x'\ncommand.run = ['a']\nspace.threads = [1, 2]");
   EXPECT_THAT(skipped(chat()), IsEmpty());
   folder.write("model.bin", "WEIGHTS");
   folder.write("job.toml", "command.run = ['b']");
@@ -127,12 +136,11 @@ TEST_F(Tuned, AStaleResultNamesWhatChanged) {
     EXPECT_THAT(skipped(found).at(0), HasSubstr(change));
 }
 
-TEST_F(Tuned, AFileOfTheSameSizeAndTimeIsNotRead) {
+TEST_F(Tuned, AFileOfTheSameSizeAndTimeMayStillDiffer) {
   put("job", R"({"threads": 2})");
   const auto time = std::filesystem::last_write_time(folder.path("model.bin"));
   std::filesystem::last_write_time(folder.write("model.bin", "WEIGHTS"), time);
-  std::filesystem::remove_all(folder.path("home/hashes"));
-  EXPECT_THAT(skipped(chat()), IsEmpty());
+  EXPECT_THAT(skipped(chat()), ElementsAre(HasSubstr("model.bin changed")));
 }
 
 TEST_F(Tuned, CanBeListedShownAndRemovedAroundADamagedOne) {

@@ -54,6 +54,9 @@ RECIPE = {
     **ENTRY,
     "device!": told(TABLE, "The facts of the exact device"),
     "waives": told(one_or_many(TEXT), "Names of guards"),
+    "depends": told(
+        list_of(only({"file folder package hash version": TEXT, "bytes": INTEGER})), "What it was measured with"
+    ),
 }
 SETTINGS = only(
     {
@@ -88,7 +91,7 @@ GATE = only(
         "stream": STREAM,
         "contains regex": one_or_many(SCALAR),
         "proof": told(one_or_many(SCALAR), "Text that shows that the requested path ran"),
-        "same_output": FLAG,
+        "same_output": told(FLAG, "False waives the gate that a timed job gets by default"),
         "numbers tolerance": TOLERANCE,
         "ignore file": TEXT,
         "file_type": choice("f32 f64"),
@@ -132,7 +135,11 @@ KERNEL = only(
 JOB = only(
     {
         "app name": TEXT,
-        "depends": told(one_or_many(TEXT), "A change in these files makes the result stale"),
+        "depends": told(
+            one_or_many(either(TEXT, only({"package! python": TEXT}))),
+            "A change in these files, folders or packages makes the result stale",
+        ),
+        "secrets": told(TEXTS, "Further variables and flags whose values no record may hold"),
         "context": TABLE,
         "contexts": list_of(TABLE),
         "space!": map_of(either(VALUES, PARAMETER, told(map_of(ANY), "A group of parameters"))),

@@ -128,7 +128,16 @@ PROFILE = record(
     },
 )
 
-HARDWARE = fields({"name! arch": TEXT, "compute_units memory_gib cpu_cores": INTEGER})
+HARDWARE = fields({"name! arch": TEXT, "compute_units memory_gib cpu_cores cpu_family cpu_model": INTEGER})
+DEPENDENCY = fields(
+    {
+        "path! name state python": TEXT,
+        "kind": choice("file folder program program_on_path script package"),
+        "hash!": told(TEXT, "Of a package, its version"),
+        "listed": FLAG,
+        "bytes! modified_ns!": INTEGER,
+    }
+)
 TRIAL = fields(
     {
         "config!": TABLE,
@@ -150,6 +159,7 @@ TUNING = record(
         "gain": fields({"value! low! high!": NUMBER, "pairs": INTEGER}),
         "checks": TEXTS,
         "env": map_of(TEXT),
+        "depends": list_of(DEPENDENCY),
         "seed": INTEGER,
         "exhaustive interrupted": FLAG,
         "trials": list_of(TRIAL),
@@ -158,13 +168,16 @@ TUNING = record(
 TUNED = record(
     "tuned",
     {
-        "app! job! evidence runtime driver job_file": TEXT,
+        "app! job! evidence runtime driver folder job_file content command": TEXT,
         "hardware!": HARDWARE,
         "backend!": BACKEND,
-        "context values!": TABLE,
+        "context values! limit": TABLE,
         "reach": NUMBER,
+        "created_ns": INTEGER,
+        "secret_variables": TEXTS,
+        "named_after_launcher": FLAG,
         "env job_sections": map_of(TEXT),
-        "depends": list_of(fields({"path! hash!": TEXT, "bytes! modified_ns!": INTEGER})),
+        "depends": list_of(DEPENDENCY),
     },
 )
 

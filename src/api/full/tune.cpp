@@ -5,22 +5,26 @@
 #include <limits>
 
 #include "api/machine.hpp"
+#include "base/cleanup.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/statistics.hpp"
 #include "base/toml.hpp"
+#include "model/record_secrets.hpp"
 #include "platform/files.hpp"
+#include "platform/installation.hpp"
 #include "search/tuner.hpp"
-#include "store/tuned_store.hpp"
+#include "tune/device_turns.hpp"
 #include "tune/job.hpp"
+#include "tune/pending_result.hpp"
 
 namespace rigfit::api {
 namespace {
 
 class CallbackRunner final : public tune::Runner {
  public:
-  CallbackRunner(rigfit_trial trial, void* user, int64_t repeats, const Listener& listener)
-      : trial_(trial), user_(user), repeats_(repeats), listener_(listener) {}
+  CallbackRunner(rigfit_trial trial, void* user, int64_t repeats, const Listener& listener, tune::DeviceTurns& turns)
+      : trial_(trial), user_(user), repeats_(repeats), listener_(listener), turns_(turns) {}
 
   Trial run(const Value& config, std::optional<double> /*best*/) override {
     std::vector<double> figures;
@@ -39,6 +43,8 @@ class CallbackRunner final : public tune::Runner {
  private:
   [[nodiscard]] Trial run_once(const Value& config) const {
     listener_.stop_if_cancelled();
+    turns_.take();
+    const Cleanup end_turn([this] { turns_.give_back(); });
     const rigfit_record record(config);
     double figure = std::numeric_limits<double>::quiet_NaN();
     const char* given_reason = nullptr;
@@ -60,6 +66,7 @@ class CallbackRunner final : public tune::Runner {
   void* user_;
   int64_t repeats_;
   const Listener& listener_;
+  tune::DeviceTurns& turns_;
 };
 
 // What a job file says elsewhere, or leaves to the command line.
@@ -69,12 +76,13 @@ struct Extras {
   Goal goal = Goal::min;
   std::string unit;
   Strings checks;
+  std::optional<Strings> sources;
 };
 
 // Leaves the keys that a job file has too.
 Extras take_extras(Value& job) {
-  const Strings own = {"device", "backend", "goal", "unit", "checks"};
-  Strings known = {"app", "name", "depends", "context", "space", "baseline", "search"};
+  const Strings own = {"device", "backend", "goal", "unit", "checks", "sources"};
+  Strings known = {"app", "name", "depends", "secrets", "context", "space", "baseline", "search"};
   known.insert(known.end(), own.begin(), own.end());
   refuse_unknown_keys(job, known);
   Extras extras;
@@ -84,25 +92,24 @@ Extras take_extras(Value& job) {
   fields.optional("goal", extras.goal);
   fields.optional("unit", extras.unit);
   fields.optional("checks", extras.checks);
+  fields.optional("sources", extras.sources);
   std::erase_if(job.members(), [&](const Value::Member& member) { return has(own, member.key); });
   return extras;
 }
 
-TunedStore store_in(const std::string& folder, const Listener& listener) {
-  return TunedStore(folder, [&listener](const std::string& warning) { listener.warn(warning); });
+// The code that is tuned: the files that a binding names, or else the program or library that holds the function.
+tune::Sources sources_of(const Extras& extras, rigfit_trial trial, const std::string& folder) {
+  tune::Sources sources;
+  tune::SourceFinder finder(folder, "", sources);
+  for (const std::string& file : extras.sources.value_or(Strings{})) finder.add_script(absolute_path(file));
+  const auto holder = extras.sources ? std::nullopt : file_holding(reinterpret_cast<const void*>(trial));
+  if (holder) sources.programs.push_back(*holder);
+  return sources;
 }
 
-void store_winner(TunedResult winner, const Tuning& tuning, const std::optional<std::string>& folder,
-                  const Listener& listener) {
-  if (!tuning.best) return;
-  if (!folder) return listener.warn("the result is not stored, as neither RIGFIT_HOME nor HOME is set");
-  winner.values = tuning.best->config;
-  winner.evidence = tuning.rationale;
-  try {
-    store_in(*folder, listener).put(winner);
-  } catch (const Error& error) {
-    listener.warn(formatted("{}; the result is not stored", error.what()));
-  }
+JobRules rules_of(Value document, Goal goal) {
+  document.set("metric", Value::Object{{"goal", name_of(goal)}});
+  return JobRules(std::move(document));
 }
 
 Record tune_function(const rigfit_record* given, Value document, rigfit_trial trial, void* user,
@@ -124,32 +131,33 @@ Record tune_function(const rigfit_record* given, Value document, rigfit_trial tr
   listener.warn_all(job.warnings);
 
   const auto folder = machine->store_folder();
-  TunedResult winner{.stamp = Stamp::now(),
-                     .app = job.app,
-                     .job = job.name,
-                     .backend = *facts.backend,
-                     .context = job.context,
-                     .reach = job.reach};
-  if (folder) store_in(*folder, listener).record_conditions(winner, host, device, "", job.depends);
+  const auto warn = [&](const std::string& warning) { listener.warn(warning); };
+  const auto cancelled = [&] { return listener.cancelled(); };
+  if (is_for_an_app && !folder) warn("the result is not stored, as neither RIGFIT_HOME nor HOME is set");
+  tune::PendingResult pending(job, rules_of(job.document, extras.goal), Value(),
+                              is_for_an_app ? sources_of(extras, trial, job.folder) : tune::Sources{},
+                              {host, facts, is_for_an_app ? folder : std::nullopt, warn, cancelled});
 
   tune::TuneOptions options{
       .goal = extras.goal, .budget = job.budget, .seed = job.seed, .margin = job.margin, .baseline = job.baseline};
-  options.warn = [&](const std::string& warning) { listener.warn(warning); };
+  options.warn = warn;
   options.progress = [&](const tune::Progress& now) {
     listener.progress(now.done, now.total, now.confirming ? "confirming" : "searching");
   };
-  CallbackRunner runner(trial, user, job.repeats, listener);
+  tune::DeviceTurns turns({&device}, folder.value_or(""), warn, cancelled);
+  CallbackRunner runner(trial, user, job.repeats, listener, turns);
   Tuning tuning = run_tuning(job.space, runner, options);
-  if (is_for_an_app) tuning.app = job.app;
-  tuning.job = job.name;
-  tuning.device = device.id;
-  tuning.hardware = Hardware::of(host, device);
-  tuning.backend = facts.backend;
-  tuning.context = job.context;
+  pending.describe_in(tuning);
+  if (!is_for_an_app) tuning.app.clear();
   tuning.unit = extras.unit;
   tuning.checks = extras.checks;
-  if (is_for_an_app) store_winner(std::move(winner), tuning, folder, listener);
-  return std::make_unique<rigfit_record>(encode(tuning));
+  try {
+    pending.conclude(tuning);
+  } catch (const Error& error) {
+    warn(formatted("{}; the result is not stored", error.what()));
+  }
+  if (tuning.interrupted) throw Cancelled();
+  return std::make_unique<rigfit_record>(without_secrets(encode(tuning)));
 }
 
 }  // namespace

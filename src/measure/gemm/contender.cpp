@@ -34,7 +34,7 @@ tune::Space space_of(const std::vector<Choices>& parameters, const Strings& cons
   Strings names;
   for (const auto& [name, values] : parameters) {
     names.push_back(name);
-    space.parameters.push_back({name, tune::Domain(values)});
+    space.parameters.push_back({name, Domain(values)});
   }
   const auto find = [&](std::string_view name) -> std::optional<expr::Names::Binding> {
     if (!has(names, name)) return std::nullopt;

@@ -62,7 +62,7 @@ class Trials final : public tune::Runner {
   }
 
   Trial attempt(const Value& config, const std::function<double()>& measure) {
-    if (!has_time_for(1)) throw tune::Cancelled();
+    if (!has_time_for(1)) throw Cancelled();
     const double start = now_seconds();
     Trial trial{config};
     try {

@@ -12,20 +12,6 @@
 namespace rigfit {
 namespace {
 
-// Empty when this code is part of the program itself.
-std::optional<std::string> own_library_path() {
-  Dl_info symbol{};
-  link_map* module = nullptr;
-  if (::dladdr1(reinterpret_cast<void*>(&own_library_path), &symbol, reinterpret_cast<void**>(&module),
-                RTLD_DL_LINKMAP) == 0 ||
-      module->l_name[0] == '\0')
-    return std::nullopt;
-  // The name may be relative to a working folder that has changed since. The origin is not.
-  std::array<char, PATH_MAX> origin{};
-  if (::dlinfo(module, RTLD_DI_ORIGIN, origin.data()) != 0) return std::nullopt;
-  return real_path(std::string(origin.data()) + "/" + file_name_of(module->l_name));
-}
-
 // Only a library folder leads upward: from /tmp/app, anyone's /tmp/bin would be reached.
 void add_folders_near(const std::string& file, Strings& folders) {
   const std::string own = parent_of(file);
@@ -39,12 +25,23 @@ void add_folders_near(const std::string& file, Strings& folders) {
 
 std::optional<std::string> find_installed_program(const std::string& name) {
   Strings folders;
-  if (const auto library = own_library_path()) add_folders_near(*library, folders);
+  if (const auto own = file_holding(reinterpret_cast<const void*>(&file_holding))) add_folders_near(*own, folders);
   add_folders_near(own_program_path(), folders);
   for (const std::string& folder : folders) {
     if (is_program(folder + "/" + name)) return folder + "/" + name;
   }
   return find_program(name);
+}
+
+std::optional<std::string> file_holding(const void* code) {
+  Dl_info symbol{};
+  link_map* module = nullptr;
+  if (::dladdr1(code, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) return std::nullopt;
+  if (module->l_name[0] == '\0') return own_program_path();
+  // The name may be relative to a working folder that has changed since. The origin is not.
+  std::array<char, PATH_MAX> origin{};
+  if (::dlinfo(module, RTLD_DI_ORIGIN, origin.data()) != 0) return std::nullopt;
+  return real_path(std::string(origin.data()) + "/" + file_name_of(module->l_name));
 }
 
 }  // namespace rigfit

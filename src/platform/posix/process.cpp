@@ -90,6 +90,11 @@ std::string Exit::describe() const {
   return status ? formatted("exit status {}", *status) : "an unknown status";
 }
 
+bool Exit::was_told_to_stop() const {
+  const int number = signal.value_or(status.value_or(0) - 128);
+  return number == SIGINT || number == SIGTERM || number == SIGHUP;
+}
+
 Process::Process(const Strings& arguments, const EnvironmentChanges& environment) {
   Ends channel = connected_ends();
   Ends output = connected_ends();

@@ -20,6 +20,8 @@
 namespace rigfit {
 namespace {
 
+volatile std::sig_atomic_t told_to_stop = 0;
+
 std::pair<Descriptor, Descriptor> open_pipe() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error(Failure::machine, "cannot start a program: " + last_os_error());
@@ -42,7 +44,13 @@ std::vector<int> children() {
 void become_supervisor() {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::prctl(PR_SET_PDEATHSIG, 0);
+  struct sigaction action {};
+  action.sa_handler = [](int) { told_to_stop = 1; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaction(signal, &action, nullptr);
 }
+
+bool supervisor_was_told_to_stop() { return told_to_stop != 0; }
 
 bool parent_has_gone() {
   pollfd parent{parent_channel_number, 0, 0};
@@ -108,11 +116,7 @@ bool Supervised::drain(size_t stream) {
   const ssize_t count = ::read(pipes_[stream].get(), block.data(), block.size());
   if (count == 0) pipes_[stream] = Descriptor();
   if (count <= 0) return false;
-  std::string& text = output[stream].text.append(block.data(), static_cast<size_t>(count));
-  if (text.size() > 2 * Captured::half_limit) {
-    text.erase(Captured::half_limit, Captured::half_limit / 2);
-    output[stream].cut = true;
-  }
+  output[stream].append({block.data(), static_cast<size_t>(count)});
   return true;
 }
 

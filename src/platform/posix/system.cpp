@@ -27,6 +27,16 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value;
 }
 
+std::map<std::string, std::string> all_environment_variables() {
+  std::map<std::string, std::string> all;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    if (const size_t equals = pair.find('='); equals != std::string_view::npos)
+      all.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  return all;
+}
+
 std::string host_name() { return kernel_names().nodename; }
 std::string os_name() { return lowercase(kernel_names().sysname); }
 std::string machine_architecture() { return kernel_names().machine; }
@@ -49,6 +59,17 @@ std::string utc_timestamp() {
 }
 
 std::string own_program_path() { return real_path("/proc/self/exe").value_or("/proc/self/exe"); }
+
+Strings own_command_line() {
+  Strings words = split(try_read_file("/proc/self/cmdline").value_or(""), '\0');
+  words.front() = own_program_path();
+  return words;
+}
+
+std::optional<std::string> home_folder() {
+  const auto home = environment_variable("HOME");
+  return home && !home->empty() ? home : std::nullopt;
+}
 
 Strings config_folders() {
   Strings folders;

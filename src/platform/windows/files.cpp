@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/format.hpp"
 #include "platform/conventions.hpp"
 #include "platform/windows/win32.hpp"
 // These need windows.h first.
@@ -19,6 +20,12 @@ DWORD attributes_of(const std::string& path) { return ::GetFileAttributesW(nativ
 // Follows links, and opens folders too.
 Descriptor open_entry(const std::string& path, DWORD access = 0) {
   return open_file(path, access, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+}
+
+int64_t nanoseconds(LARGE_INTEGER ticks) {
+  constexpr int64_t ticks_before_1970 = 116'444'736'000'000'000;  // of 100 ns, since 1601
+  constexpr int64_t most_ticks = 90'000'000'000'000'000;
+  return std::clamp<int64_t>(ticks.QuadPart - ticks_before_1970, 0, most_ticks) * 100;
 }
 
 bool is_this_user(PSID owner) {
@@ -64,16 +71,25 @@ InputError unreadable(const std::string& path) {
 }  // namespace
 
 std::optional<FileStatus> file_status(const std::string& path) {
-  const Descriptor file = open_entry(path);
+  const Descriptor file = open_entry(path, FILE_READ_ATTRIBUTES);
   BY_HANDLE_FILE_INFORMATION found{};
-  if (!file.is_open() || !::GetFileInformationByHandle(handle(file), &found)) return std::nullopt;
-  constexpr int64_t ticks_before_1970 = 116'444'736'000'000'000;  // of 100 ns, since 1601
-  const int64_t ticks = int64_t{found.ftLastWriteTime.dwHighDateTime} << 32 | found.ftLastWriteTime.dwLowDateTime;
-  return FileStatus{(found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0,
-                    int64_t{found.nFileSizeHigh} << 32 | found.nFileSizeLow,
-                    std::max<int64_t>(ticks - ticks_before_1970, 0) * 100,
-                    has_trusted_owner(path, 0) && has_trusted_owner(path, FILE_FLAG_OPEN_REPARSE_POINT)};
+  FILE_BASIC_INFO times{};
+  if (!file.is_open() || !::GetFileInformationByHandle(handle(file), &found) ||
+      !::GetFileInformationByHandleEx(handle(file), FileBasicInfo, &times, sizeof times))
+    return std::nullopt;
+  const bool is_folder = (found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+  return FileStatus{
+      .is_regular = !is_folder,
+      .is_folder = is_folder,
+      .bytes = int64_t{found.nFileSizeHigh} << 32 | found.nFileSizeLow,
+      .modified_ns = nanoseconds(times.LastWriteTime),
+      .changed_ns = nanoseconds(times.ChangeTime),
+      .inode = uint64_t{found.nFileIndexHigh} << 32 | found.nFileIndexLow,
+      .has_trusted_owner = has_trusted_owner(path, 0) && has_trusted_owner(path, FILE_FLAG_OPEN_REPARSE_POINT),
+      .is_read_only = (found.dwFileAttributes & FILE_ATTRIBUTE_READONLY) != 0};
 }
+
+bool is_absent(const std::string& path) { return !entry_exists(path) && ::GetLastError() != ERROR_ACCESS_DENIED; }
 
 bool entry_exists(const std::string& path) { return attributes_of(path) != INVALID_FILE_ATTRIBUTES; }
 
@@ -92,6 +108,8 @@ bool is_program(const std::string& path) {
   const std::string ending = lowercase(path.substr(path.size() - std::min<size_t>(path.size(), 4)));
   return has({".exe", ".com", ".bat", ".cmd"}, ending) && entry_exists(path) && !is_folder(path);
 }
+
+bool is_readable(const std::string& path) { return open_entry(path, GENERIC_READ).is_open(); }
 
 bool can_read_and_write(const std::string& path) { return open_entry(path, GENERIC_READ | GENERIC_WRITE).is_open(); }
 
@@ -121,6 +139,14 @@ Strings list_folder(const std::string& path) {
   ::FindClose(search);
   std::sort(names.begin(), names.end());
   return names;
+}
+
+Strings read_folder(const std::string& path) {
+  if (is_absent(path)) return {};
+  ::SetLastError(ERROR_DIRECTORY);
+  if (!is_folder(path) || !open_entry(path, FILE_LIST_DIRECTORY).is_open())
+    throw Error(Failure::machine, formatted("cannot read {}: {}", path, last_os_error()));
+  return list_folder(path);
 }
 
 std::optional<std::string> try_read_file(const std::string& path) {

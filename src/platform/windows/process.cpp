@@ -18,6 +18,8 @@ std::string Exit::describe() const {
 }
 
 // The channel is the child's standard input, which can be written to as well.
+bool Exit::was_told_to_stop() const { return status == static_cast<int>(STATUS_CONTROL_C_EXIT); }
+
 Process::Process(const Strings& arguments, const EnvironmentChanges& environment)
     : job_(new_job(JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION)) {
   Pipe channel = two_way_pipe();

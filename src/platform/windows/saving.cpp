@@ -3,6 +3,8 @@
 #include "platform/conventions.hpp"
 #include "platform/drafts.hpp"
 #include "platform/files.hpp"
+#include "platform/private_folders.hpp"
+#include "platform/user_files.hpp"
 #include "platform/windows/win32.hpp"
 
 namespace rigfit {
@@ -12,13 +14,6 @@ using namespace win32;
 
 Error cannot(std::string_view action, const std::string& path) {
   return {Failure::machine, formatted("cannot {} {}: {}", action, path, last_os_error())};
-}
-
-void make_folders(const std::string& path) {
-  if (path_exists(path)) return;
-  if (parent_of(path) != path) make_folders(parent_of(path));
-  if (!::CreateDirectoryW(native_path(path).c_str(), nullptr) && ::GetLastError() != ERROR_ALREADY_EXISTS)
-    throw cannot("create", path);
 }
 
 // A reader or a virus scanner that has either file open blocks the move for a moment.
@@ -57,6 +52,28 @@ bool is_device(const std::string& path) {
 
 }  // namespace
 
+void make_folders(const std::string& path) {
+  if (path_exists(path)) return;
+  if (parent_of(path) != path) make_folders(parent_of(path));
+  if (!::CreateDirectoryW(native_path(path).c_str(), nullptr) && ::GetLastError() != ERROR_ALREADY_EXISTS)
+    throw cannot("create", path);
+}
+
+// A folder takes its access list from the one above, and the user's own are closed already.
+void make_private_folders(const std::string& path) { make_folders(path); }
+
+bool close_to_others(const std::string& folder) { return is_folder(folder); }
+
+void rename_entry(const std::string& from, const std::string& to) {
+  if (!move_file(from, to, MOVEFILE_REPLACE_EXISTING)) throw cannot("rename", from);
+}
+
+bool is_stream(const std::string& path) { return is_device(path); }
+
+void write_to_stream(const std::string& path, std::string_view contents) {
+  if (!write_all(open_file(path, GENERIC_WRITE), contents)) throw cannot("write", path);
+}
+
 void remove_file(const std::string& path) {
   if (!::DeleteFileW(native_path(path).c_str())) throw cannot("remove", path);
 }
@@ -77,11 +94,23 @@ void require_writable(const std::string& path) {
 }
 
 void save_atomically(const std::string& path, std::string_view contents) {
-  if (is_device(path)) {
-    if (!write_all(open_file(path, GENERIC_WRITE), contents)) throw cannot("write", path);
-  } else if (!save_through_draft(real_path(path).value_or(path), contents, MOVEFILE_REPLACE_EXISTING)) {
+  if (!save_through_draft(real_path(path).value_or(path), contents, MOVEFILE_REPLACE_EXISTING))
     throw cannot("save", path);
-  }
+}
+
+// ReplaceFile carries the access list and attributes over.
+void save_keeping_identity(const std::string& path, std::string_view contents) {
+  const auto target = real_path(path);
+  if (!target) return save_atomically(path, contents);
+  const std::string draft = draft_path(*target, ::GetCurrentThreadId());
+  save_atomically(draft, contents);
+  if (::ReplaceFileW(native_path(*target).c_str(), native_path(draft).c_str(), nullptr, REPLACEFILE_IGNORE_MERGE_ERRORS,
+                     nullptr, nullptr) ||
+      move_file(draft, *target, MOVEFILE_REPLACE_EXISTING))
+    return;
+  const Error failure = cannot("save", path);
+  ::DeleteFileW(native_path(draft).c_str());
+  throw Error(failure);
 }
 
 bool create_exclusively(const std::string& path, std::string_view contents) {
@@ -93,24 +122,6 @@ bool create_exclusively(const std::string& path, std::string_view contents) {
 void append_durably(const std::string& path, std::string_view contents) {
   const Descriptor file = open_file(path, FILE_APPEND_DATA);
   if (!write_all(file, contents) || !::FlushFileBuffers(handle(file))) throw cannot("write", path);
-}
-
-std::string set_aside(const std::string& path, std::string_view suffix) {
-  std::string name = formatted("{}.{}", path, suffix);
-  for (int number = 2; path_exists(name); ++number) name = formatted("{}.{}.{}", path, suffix, number);
-  if (!move_file(path, name, 0)) throw cannot("rename", path);
-  return name;
-}
-
-FileLock::FileLock(const std::string& path, IfHeld if_held) {
-  make_folders(parent_of(path));
-  file_ = open_file(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS);
-  if (!file_.is_open()) throw cannot("lock", path);
-  OVERLAPPED start{};
-  const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | (if_held == IfHeld::fail ? LOCKFILE_FAIL_IMMEDIATELY : 0);
-  // Some shares have no locks. Saves stay atomic there, so going on is better than refusing.
-  if (!::LockFileEx(handle(file_), flags, 0, 1, 0, &start) && ::GetLastError() == ERROR_LOCK_VIOLATION)
-    throw Error(Failure::machine, formatted("another rigfit is using {}", parent_of(path)));
 }
 
 }  // namespace rigfit

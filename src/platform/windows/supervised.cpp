@@ -24,6 +24,8 @@ const Descriptor& trial_job() {
 
 void become_supervisor() { trial_job(); }
 
+bool supervisor_was_told_to_stop() { return false; }
+
 bool parent_has_gone() {
   return !::PeekNamedPipe(::GetStdHandle(STD_INPUT_HANDLE), nullptr, 0, nullptr, nullptr, nullptr);
 }
@@ -76,12 +78,9 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
 }
 
 bool Supervised::drain(size_t stream) {
-  std::string& text = output[stream].text;
-  if (!win32::drain(pipes_[stream], text)) return false;
-  if (text.size() > 2 * Captured::half_limit) {
-    text.erase(Captured::half_limit, Captured::half_limit / 2);
-    output[stream].cut = true;
-  }
+  std::string block;
+  if (!win32::drain(pipes_[stream], block)) return false;
+  output[stream].append(block);
   return true;
 }
 

@@ -26,6 +26,17 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value ? std::optional(narrow(*value)) : std::nullopt;
 }
 
+std::map<std::string, std::string> all_environment_variables() {
+  std::map<std::string, std::string> all;
+  wchar_t* block = ::GetEnvironmentStringsW();
+  for (std::wstring_view entry = block; !entry.empty(); entry = entry.data() + entry.size() + 1) {
+    if (const size_t equals = entry.find(L'=', 1); equals != std::wstring_view::npos)
+      all.emplace(narrow(entry.substr(0, equals)), narrow(entry.substr(equals + 1)));
+  }
+  ::FreeEnvironmentStringsW(block);
+  return all;
+}
+
 std::string host_name() {
   std::array<wchar_t, 256> name{};
   auto size = static_cast<DWORD>(name.size());
@@ -68,6 +79,10 @@ std::string utc_timestamp() {
 }
 
 std::string own_program_path() { return module_path(nullptr).value_or(""); }
+
+Strings own_command_line() { return {own_program_path()}; }
+
+std::optional<std::string> home_folder() { return folder_named_by("USERPROFILE"); }
 
 Strings config_folders() {
   Strings folders;

@@ -15,6 +15,8 @@ namespace rigfit {
 namespace {
 
 std::atomic<bool> interrupted{false};
+std::atomic<int> status_after_grace{0};
+std::atomic<int> deferrals{0};
 
 bool can_redraw(DWORD stream) {
   DWORD mode = 0;
@@ -37,12 +39,22 @@ Strings start_command(int /*argc*/, char** /*argv*/) {
   return arguments;
 }
 
-void catch_interrupts() {
+// The handler has a thread of its own.
+void catch_interrupts(int status) {
+  status_after_grace = status;
   const auto handler = [](DWORD event) -> BOOL {
-    return (event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT) && !interrupted.exchange(true);
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) return FALSE;
+    interrupted = true;
+    ::Sleep(static_cast<DWORD>(interrupt_grace_seconds * 1000));
+    while (deferrals > 0) ::Sleep(10);
+    return ::TerminateProcess(::GetCurrentProcess(), static_cast<UINT>(status_after_grace));
   };
   [[maybe_unused]] static const BOOL added_once = ::SetConsoleCtrlHandler(handler, TRUE);
 }
+
+InterruptsDeferred::InterruptsDeferred() { ++deferrals; }
+
+InterruptsDeferred::~InterruptsDeferred() { --deferrals; }
 
 bool was_interrupted() { return interrupted; }
 

@@ -15,10 +15,10 @@ constexpr double least_compile_seconds = 120;
 
 }  // namespace
 
-KernelRunner::KernelRunner(const Job& job, Journal& journal, WorkerSetup worker, KernelSetup setup,
+KernelRunner::KernelRunner(const RunnerSetup& common, WorkerSetup worker, KernelSetup setup,
                            std::function<void(const std::string&)> warn)
-    : JournaledRunner(job, journal),
-      kernel_(*job.kernel),
+    : JournaledRunner(common),
+      kernel_(*common.job.kernel),
       worker_setup_(std::move(worker)),
       setup_(std::move(setup)),
       warn_(std::move(warn)) {}

@@ -9,7 +9,7 @@ namespace rigfit::tune {
 // Runs a kernel job's candidates in one worker, and starts another when that one crashes or hangs.
 class KernelRunner final : public JournaledRunner {
  public:
-  KernelRunner(const Job& job, Journal& journal, WorkerSetup worker, KernelSetup setup,
+  KernelRunner(const RunnerSetup& common, WorkerSetup worker, KernelSetup setup,
                std::function<void(const std::string&)> warn);
 
   void expect(const std::vector<Value>& configs) override { upcoming_ = configs; }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/value.hpp"
+
+namespace rigfit {
+
+// Any record with its secrets masked. Those of release 0.1 hold a job's variables and arguments as they were.
+Value without_secrets(Value record);
+
+}  // namespace rigfit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+
+#include "base/text.hpp"
+
+namespace rigfit::tune {
+
+// What a command runs, as far as its words and the text of its scripts tell.
+struct Sources {
+  Strings programs;          // named by their paths
+  Strings programs_on_path;  // by the paths where they were found
+  Strings scripts;           // first the one that an interpreter is given, then those that it calls or imports
+  Strings modules;           // installed, and run by `python -m`
+  Strings included;          // a kernel's source, headers and inputs
+  // Of these, a trial may as well write one as read it.
+  Strings other_code;
+  Strings data;
+};
+
+// "python3", "sh", "env" or "taskset": a program that runs whatever it is given.
+bool is_launcher(const std::string& program);
+
+class SourceFinder {
+ public:
+  // `folder` is where commands run, and `search_path` is their PATH.
+  SourceFinder(std::string folder, std::string search_path, Sources& found)
+      : folder_(std::move(folder)), search_path_(std::move(search_path)), found_(found) {}
+
+  void add_command(const Strings& words);  // throws InputError when its program is missing
+  void add_script(const std::string& path);
+
+ private:
+  [[nodiscard]] std::string on_path(const std::string& name) const;
+  void add_program(const std::string& program);
+  std::string add_argument(const std::string& launcher, const std::string& flag, const std::string& word);
+  void add_named_code(const std::string& path);
+  void add_module(const std::string& name);
+  void read_shell_text(std::string_view text, const std::string& own_folder);
+  void read_imports(std::string_view text, const std::string& own_folder);
+
+  std::string folder_;
+  std::string search_path_;
+  Sources& found_;
+  std::set<std::string> read_;
+  Strings import_roots_;
+};
+
+}  // namespace rigfit::tune
