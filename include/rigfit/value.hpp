@@ -47,6 +47,12 @@ class Value {
   }
   Value(List items) : data_(std::make_shared<const List>(std::move(items))) {}
   Value(Table members) : data_(std::make_shared<const Table>(std::move(members))) {}
+  // Not the variant's own copy: when that runs out of memory, libstdc++ 12 destroys an alternative that was never made.
+  Value(const Value& other) : data_(std::visit([](const auto& held) { return decltype(data_)(held); }, other.data_)) {}
+  Value(Value&&) noexcept = default;
+  Value& operator=(const Value&) = default;
+  Value& operator=(Value&&) noexcept = default;
+  ~Value() = default;
 
   // A copy of a part of a record of the C interface.
   static Value from(const rigfit_value* value) {

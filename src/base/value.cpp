@@ -18,7 +18,9 @@ Value::Value(std::string text) : data_(std::move(text)) {}
 Value::Value(const char* text) : data_(std::string(text)) {}
 Value::Value(Array items) : data_(std::move(items)) {}
 Value::Value(Object members) : data_(std::move(members)) {}
-Value::Value(const Value&) = default;
+// Not the variant's own copy: when that runs out of memory, libstdc++ 12 destroys an alternative that was never made.
+Value::Value(const Value& other)
+    : data_(std::visit([](const auto& held) { return decltype(data_)(held); }, other.data_)), line_(other.line_) {}
 Value::Value(Value&&) noexcept = default;
 Value& Value::operator=(const Value&) = default;
 Value& Value::operator=(Value&&) noexcept = default;

@@ -23,6 +23,9 @@ int main(int argc, char** argv) {
     return static_cast<int>(ExitCode::interrupted);
   } catch (const Error& error) {
     return fail(error, error.failure() == Failure::bad_input ? ExitCode::bad_usage : ExitCode::machine_failed);
+  } catch (const std::bad_alloc&) {
+    print_to_error("rigfit: out of memory\n");
+    return static_cast<int>(ExitCode::machine_failed);
   } catch (const std::exception& error) {
     return fail(error, ExitCode::machine_failed);
   }
