@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/format.hpp"
 
 namespace rigfit {
 namespace {
@@ -30,6 +31,9 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 }
 
 std::string to_utf8(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv))
+    throw InputError(1, "it is in UTF-32; save the file with the encoding UTF-8");
   // Without a mark, UTF-16 shows in the zero half of the first character, which is ASCII in all our formats.
   const bool has_pair = bytes.size() >= 2;
   if (bytes.starts_with("\xff\xfe") || (has_pair && bytes[0] != 0 && bytes[1] == 0)) return from_utf16(bytes, false);
@@ -47,16 +51,35 @@ char32_t take_code_point(std::string_view& text) {
   return code;
 }
 
+// The length of the start that is valid UTF-8.
+size_t valid_length(std::string_view text) {
+  std::string again;
+  for (size_t at = 0; at < text.size();) {
+    if (static_cast<unsigned char>(text[at]) < 0x80) {
+      ++at;
+      continue;
+    }
+    std::string_view rest = text.substr(at);
+    const char32_t code = take_code_point(rest);
+    if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return at;
+    again.clear();
+    append_utf8(again, code);
+    if (!text.substr(at).starts_with(again)) return at;
+    at += again.size();
+  }
+  return text.size();
+}
+
 }  // namespace
 
-bool is_valid_utf8(std::string_view text) {
-  std::string again;
-  for (std::string_view rest = text; !rest.empty();) {
-    const char32_t code = take_code_point(rest);
-    if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
-    append_utf8(again, code);
-  }
-  return again == text;
+bool is_valid_utf8(std::string_view text) { return valid_length(text) == text.size(); }
+
+void require_utf8(std::string_view text) {
+  const std::string_view valid = text.substr(0, valid_length(text));
+  if (valid.size() == text.size()) return;
+  throw InputError(1 + static_cast<int>(std::count(valid.begin(), valid.end(), '\n')),
+                   formatted("the byte 0x{:02x} is not valid UTF-8; save the file with the encoding UTF-8",
+                             static_cast<unsigned char>(text[valid.size()])));
 }
 
 std::u16string to_utf16(std::string_view valid_utf8) {
@@ -79,7 +102,7 @@ void append_utf8(std::string& text, char32_t code_point) {
   for (int i = continuations - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code_point >> (6 * i)) & 0x3f));
 }
 
-std::string normalise_text(std::string_view bytes) {
+std::string normalise_unchecked(std::string_view bytes) {
   std::string text = to_utf8(bytes);
   size_t kept = 0;
   for (size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i) {
@@ -87,6 +110,12 @@ std::string normalise_text(std::string_view bytes) {
     text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
   text.resize(kept);
+  return text;
+}
+
+std::string normalise_text(std::string_view bytes) {
+  std::string text = normalise_unchecked(bytes);
+  require_utf8(text);
   return text;
 }
 

@@ -1,11 +1,14 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/json_outline.hpp"
 #include "base/text.hpp"
 
 namespace rigfit {
@@ -35,10 +38,26 @@ struct TrackedInput {
 class TreeBuilder {
  public:
   explicit TreeBuilder(std::string_view text, std::string_view format = "JSON")
-      : format_(format), last_read_(text.data()), counted_(text.data()), line_(format == "JSON" ? 1 : 0) {}
+      : text_(text), format_(format), last_read_(text.data()), counted_(text.data()), line_(format == "JSON" ? 1 : 0) {}
 
-  TrackedInput input(const char* at) { return {at, &last_read_}; }
-  Value take() { return std::move(root_); }
+  // Makes the tree an outline. A search for the keys is much quicker than the parser, so it tells where to stop.
+  void keep_only(const Strings& keys) {
+    kept_keys_ = &keys;
+    if (text_.size() <= small_document_bytes) return;
+    stop_ = text_.data();
+    for (const std::string& key : keys) {
+      const std::string spelling = format_ == "JSON" ? formatted("\"{}\"", key) : key;
+      const std::boyer_moore_horspool_searcher backwards(spelling.rbegin(), spelling.rend());
+      stop_ = std::max(stop_, text_.data() + (text_.rend() - std::search(text_.rbegin(), text_.rend(), backwards)));
+    }
+  }
+
+  Value read(Json::input_format_t format) {
+    const char* const end = text_.data() + text_.size();
+    Json::sax_parse(TrackedInput{text_.data(), &last_read_}, TrackedInput{end, &last_read_}, this, format,
+                    /*strict=*/true, /*ignore_comments=*/true);
+    return std::move(root_);
+  }
 
   bool null() { return add({}); }
   bool boolean(bool flag) { return add(flag); }
@@ -47,16 +66,23 @@ class TreeBuilder {
     return number > std::numeric_limits<int64_t>::max() ? add(static_cast<double>(number)) : add(number);
   }
   bool number_float(double number, const std::string& /*spelling*/) { return add(number); }
-  bool string(std::string& text) { return add(std::move(text)); }
-  static bool binary(Json::binary_t& /*bytes*/) { return false; }
+  bool string(std::string& text) {
+    check_encoding(text);
+    return add(std::move(text));
+  }
+  bool binary(Json::binary_t& /*bytes*/) const {
+    if (format_ == "CBOR") throw InputError(0, "a record holds no byte strings");
+    return false;
+  }
   bool key(std::string& name) {
+    check_encoding(name);
     key_ = std::move(name);
     return true;
   }
   bool start_object(size_t /*size*/) { return open(Value::Object{}); }
   bool start_array(size_t /*size*/) { return open(Value::Array{}); }
   bool end_object() {
-    refuse_repeated_keys(open_.back()->members());
+    if (open_.back() != nullptr) refuse_repeated_keys(open_.back()->members());
     return end_array();
   }
   bool end_array() {
@@ -82,33 +108,54 @@ class TreeBuilder {
     }
   }
 
+  // The library checks only JSON's.
+  void check_encoding(const std::string& text) const {
+    if (format_ == "CBOR" && !is_valid_utf8(text))
+      throw InputError(0, formatted("the text '{}' is not valid UTF-8", printable(text.substr(0, 100))));
+  }
+
   int line() {
+    if (line_ == 0) return 0;  // a binary format
     line_ += static_cast<int>(std::count(counted_, last_read_, '\n'));
     counted_ = last_read_;
     return line_;
   }
 
-  Value& place(Value value) {
+  [[nodiscard]] bool is_left_out() const {
+    if (kept_keys_ == nullptr || open_.empty()) return false;
+    const Value* parent = open_.back();
+    if (open_.size() > 2 || parent == nullptr || parent->is_array() || !has(*kept_keys_, key_)) return true;
+    return std::any_of(parent->members().begin(), parent->members().end(),
+                       [&](const Value::Member& member) { return member.key == key_; });
+  }
+
+  [[nodiscard]] bool goes_on() const { return stop_ == nullptr || (last_read_ < stop_ && root_.is_object()); }
+
+  Value* place(Value value) {
+    if (is_left_out()) return nullptr;
     value.set_line(line());
-    if (open_.empty()) return root_ = std::move(value);
-    if (open_.back()->is_array()) return open_.back()->items().emplace_back(std::move(value));
-    return open_.back()->members().emplace_back(Value::Member{std::move(key_), std::move(value)}).value;
+    if (open_.empty()) return &(root_ = std::move(value));
+    if (open_.back()->is_array()) return &open_.back()->items().emplace_back(std::move(value));
+    return &open_.back()->members().emplace_back(Value::Member{std::move(key_), std::move(value)}).value;
   }
 
   bool add(Value value) {
     place(std::move(value));
-    return true;
+    return goes_on();
   }
 
   bool open(Value container) {
     if (open_.size() == max_nesting) throw InputError(line(), formatted("nested more than {} deep", max_nesting));
-    open_.push_back(&place(std::move(container)));
-    return true;
+    open_.push_back(place(std::move(container)));
+    return goes_on();
   }
 
   Value root_;
-  std::vector<Value*> open_;
+  std::vector<Value*> open_;  // null where an outline leaves it out
   std::string key_;
+  const Strings* kept_keys_ = nullptr;
+  const char* stop_ = nullptr;
+  std::string_view text_;
   std::string_view format_;
   const char* last_read_;
   const char* counted_;
@@ -132,22 +179,56 @@ void refuse_chunked_strings(std::string_view bytes) {
   }
 }
 
-Json to_json(const Value& value) {
+TreeBuilder cbor_reader(std::string_view bytes) {
+  if (bytes.starts_with(cbor_tag)) bytes.remove_prefix(cbor_tag.size());
+  refuse_chunked_strings(bytes);
+  return TreeBuilder(bytes, "CBOR");
+}
+
+// The library writes only the scalars. Its lists and tables allocate as they are destroyed, which would end the
+// process when memory has run out.
+Json to_scalar(const Value& value) {
   if (value.is_bool()) return value.flag();
   if (value.is_integer()) return value.integer();
   if (value.is_number()) return value.number();
   if (value.is_text()) return value.text();
-  if (value.is_null()) return nullptr;
-  if (value.is_array()) {
-    Json array = Json::array();
-    for (const Value& item : value.items()) array.push_back(to_json(item));
-    return array;
+  return nullptr;
+}
+
+std::string spelled(const Json& scalar) { return scalar.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// `margin` is a line break and the indent, or empty to write one line.
+void write_json(const Value& value, const std::string& margin, std::string& text) {
+  if (!value.is_array() && !value.is_object()) {
+    text += value.is_integer() ? std::to_string(value.integer()) : spelled(to_scalar(value));
+    return;
   }
-  Json::object_t object;
-  object.reserve(value.members().size());
-  // Appends without the map's linear search: a Value's keys are distinct already.
-  for (const Value::Member& member : value.members()) object.push_back({member.key, to_json(member.value)});
-  return object;
+  const std::string inner = margin.empty() ? "" : margin + "  ";
+  const size_t count = value.is_array() ? value.items().size() : value.members().size();
+  text += value.is_array() ? '[' : '{';
+  for (size_t i = 0; i < count; ++i) {
+    text.append(i > 0 ? "," : "").append(inner);
+    if (value.is_object()) text.append(spelled(value.members()[i].key)).append(margin.empty() ? ":" : ": ");
+    write_json(value.is_array() ? value.items()[i] : value.members()[i].value, inner, text);
+  }
+  if (count > 0) text += margin;
+  text += value.is_array() ? ']' : '}';
+}
+
+void write_cbor(const Value& value, std::string& bytes) {
+  if (!value.is_array() && !value.is_object()) return Json::to_cbor(to_scalar(value), bytes);
+  // Its size is written as an unsigned integer is, with its type in the top three bits.
+  const size_t head = bytes.size();
+  Json::to_cbor(Json(value.is_array() ? value.items().size() : value.members().size()), bytes);
+  bytes[head] = static_cast<char>(bytes[head] | (value.is_array() ? 0x80 : 0xa0));
+  if (value.is_array()) {
+    for (const Value& item : value.items()) write_cbor(item, bytes);
+    return;
+  }
+  for (const Value::Member& member : value.members()) {
+    Json::to_cbor(Json(member.key), bytes);
+    write_cbor(member.value, bytes);
+  }
 }
 
 void sort_keys(Value& value) {
@@ -164,11 +245,12 @@ std::string canonical_json(Value value) {
   return json_line(value);
 }
 
-Value parse_json(std::string_view text) {
+Value parse_json(std::string_view text) { return TreeBuilder(text).read(Json::input_format_t::json); }
+
+Value outline_of_json(std::string_view text, const Strings& keys) {
   TreeBuilder builder(text);
-  Json::sax_parse(builder.input(text.data()), builder.input(text.data() + text.size()), &builder,
-                  Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  return builder.take();
+  builder.keep_only(keys);
+  return builder.read(Json::input_format_t::json);
 }
 
 bool is_json_file(std::string_view name, std::string_view text) {
@@ -179,34 +261,36 @@ bool is_cbor(std::string_view bytes) {
   return bytes.starts_with(cbor_tag) || (!bytes.empty() && (static_cast<unsigned char>(bytes[0]) >> 5) == 5);
 }
 
-Value parse_cbor(std::string_view bytes) {
-  if (bytes.starts_with(cbor_tag)) bytes.remove_prefix(cbor_tag.size());
-  refuse_chunked_strings(bytes);
-  TreeBuilder builder(bytes, "CBOR");
-  if (!Json::sax_parse(bytes.begin(), bytes.end(), &builder, Json::input_format_t::cbor))
-    throw InputError(0, "a record holds no byte strings");
-  return builder.take();
+Value parse_cbor(std::string_view bytes) { return cbor_reader(bytes).read(Json::input_format_t::cbor); }
+
+Value outline_of_cbor(std::string_view bytes, const Strings& keys) {
+  TreeBuilder builder = cbor_reader(bytes);
+  builder.keep_only(keys);
+  return builder.read(Json::input_format_t::cbor);
 }
 
 // By way of the text, which mends invalid UTF-8.
 std::string cbor_document(const Value& value) {
   std::string bytes(cbor_tag);
-  Json::to_cbor(to_json(parse_json(json_line(value))), bytes);
+  write_cbor(parse_json(json_line(value)), bytes);
   return bytes;
 }
 
 Value parse_message_pack(std::string_view bytes) {
-  TreeBuilder builder(bytes, "MessagePack");
-  Json::sax_parse(bytes.begin(), bytes.end(), &builder, Json::input_format_t::msgpack);
-  return builder.take();
+  return TreeBuilder(bytes, "MessagePack").read(Json::input_format_t::msgpack);
 }
 
 std::string json_line(const Value& value) {
-  return to_json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text;
+  write_json(value, "", text);
+  return text;
 }
 
 std::string json_document(const Value& value) {
-  return to_json(value).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  std::string text;
+  write_json(value, "\n", text);
+  text += '\n';
+  return text;
 }
 
 }  // namespace rigfit

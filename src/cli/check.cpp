@@ -5,6 +5,7 @@
 #include "base/toml.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "model/record_file.hpp"
 #include "model/tuned.hpp"
 #include "platform/files.hpp"
 #include "resolve/lint.hpp"
@@ -39,7 +40,8 @@ void check_job(Report& report) {
   for (const std::string& warning : warnings) report.findings.warnings.emplace_back(0, warning);
 }
 
-void check_json(const Value& document, Report& report) {
+void check_json(Report& report) {
+  const Value document = read_outline(report.file, {"KernelSpecification", "artifacts", "runtime"});
   const Value* format = document.find("format");
   if (document.find("KernelSpecification") != nullptr) return check_job(report);
   if (format == nullptr && (document.find("artifacts") != nullptr || document.find("runtime") != nullptr)) {
@@ -47,24 +49,30 @@ void check_json(const Value& document, Report& report) {
     load_manifest(report.file);
   } else if (format != nullptr && *format == Value("rigfit.tuned")) {
     report.kind = "tuned result";
-    decoded<TunedResult>(document);
+    decoded<TunedResult>(read_json_file(report.file));
   } else if (format != nullptr && has({"rigfit.tuning", "rigfit.tuning_table"}, plain_text(*format))) {
     report.kind = "tuning";
     load_tunings(report.file);
   } else if (format != nullptr && *format == Value("rigfit.settings")) {
     report.kind = "resolved settings";
-    decoded<Settings>(document);
+    decoded<Settings>(read_json_file(report.file));
   } else {
     report.kind = format != nullptr && *format == Value("rigfit.profile") ? "profile" : "host";
     load_machine(report.file);
   }
 }
 
-void check_file(std::string_view bytes, Report& report) {
-  if (is_cbor(bytes)) return check_json(parse_cbor(bytes), report);
-  const std::string text = normalise_text(bytes);
-  if (is_json_file(report.file, text)) return check_json(parse_json(text), report);
-  const Value document = parse_toml(text);
+// Null for JSON and CBOR.
+Value toml_in(const std::string& file) {
+  std::string text = read_file(file);
+  if (is_cbor(text)) return {};
+  text = normalise_text(text);
+  return is_json_file(file, text) ? Value() : parse_toml(text);
+}
+
+void check_file(Report& report) {
+  const Value document = toml_in(report.file);
+  if (document.is_null()) return check_json(report);
   if (const Value* runtimes = document.find("runtime"); runtimes != nullptr && runtimes->is_array()) {
     report.kind = "manifest";
     manifest_from_toml(document);
@@ -107,18 +115,20 @@ void resolve_for_hosts(const std::string& folder, const Strings& context, Report
 }
 
 std::string hosts_table(const Report& report) {
-  Strings keys;
+  KeyTable all;
   for (const auto& [name, settings] : report.hosts) {
-    for (const auto& [key, source] : settings.sources) add_once(keys, key);
+    for (const auto& [key, source] : settings.sources) all.add(key);
   }
+  const Strings& keys = all.names();
   Strings header = {"host", "device", "matched"};
   header.insert(header.end(), keys.begin(), keys.end());
   Table table(std::string(header.size(), 'l'));
   table.add(header);
   for (const auto& [name, settings] : report.hosts) {
     Strings row = {name, settings.identity.at("name").text(), join(matched_entries(settings), ", ")};
-    for (const std::string& key : keys)
-      row.push_back(settings.values.find(key) != nullptr ? json_line(settings.values.at(key)) : "-");
+    const size_t first = row.size();
+    row.resize(header.size(), "-");
+    for (const auto& [key, value] : settings.values.members()) row[first + all.find(key).value()] = json_line(value);
     table.add(row);
   }
   return report.hosts.empty() ? "" : "\n" + table.text("");
@@ -160,7 +170,7 @@ ExitCode run(const Arguments& arguments) {
   for (const std::string& file : arguments.all("FILE")) {
     Report report{file};
     try {
-      in_file(file, [&] { check_file(read_file(file), report); });
+      in_file(file, [&] { check_file(report); });
     } catch (const InputError& error) {
       report.findings.problems.push_back(error);
     }

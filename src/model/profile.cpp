@@ -1,6 +1,7 @@
 #include "model/profile.hpp"
 
 #include "base/fields.hpp"
+#include "model/record_file.hpp"
 
 namespace rigfit {
 
@@ -76,7 +77,7 @@ const Strings& measurement_names() {
 
 Profile load_profile(const std::string& path) {
   return in_file(path, [&] {
-    const Value record = read_json_file(path);
+    const Value record = read_record(path, {"rigfit.profile"});
     auto profile = decoded<Profile>(record);
     profile.host = host_from(record);
     return profile;

@@ -2,6 +2,7 @@
 
 #include "base/fields.hpp"
 #include "base/json.hpp"
+#include "model/record_file.hpp"
 
 namespace rigfit {
 
@@ -61,21 +62,21 @@ void describe(Fields& fields, TuningTable& table) {
 }
 
 bool is_tuning_record(const std::string& path) {
-  const Value record = read_json_file(path);
+  const Value record = read_outline(path);
   const Value* format = record.is_object() ? record.find("format") : nullptr;
   return format != nullptr && format->is_text() && format->text().starts_with("rigfit.tuning");
 }
 
 std::vector<Tuning> load_tunings(const std::string& path) {
   return in_file(path, [&]() -> std::vector<Tuning> {
-    const Value record = read_json_file(path);
+    const Value record = read_record(path, {"rigfit.tuning", "rigfit.tuning_table"});
     if (record.at("format") == Value("rigfit.tuning_table")) return decoded<TuningTable>(record).contexts;
     return {decoded<Tuning>(record)};
   });
 }
 
 Tuning load_tuning(const std::string& path) {
-  return in_file(path, [&] { return decoded<Tuning>(read_json_file(path)); });
+  return in_file(path, [&] { return decoded<Tuning>(read_record(path, {"rigfit.tuning"})); });
 }
 
 std::string config_text(const Value& config) {

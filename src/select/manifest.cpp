@@ -6,6 +6,7 @@
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/json_outline.hpp"
 #include "base/toml.hpp"
 #include "hardware/cuda_target.hpp"
 #include "hardware/gfx_target.hpp"
@@ -102,6 +103,10 @@ Manifest load_manifest(const std::string& path) {
     const std::string text = normalise_text(read_file(path));
     if (!trim(text).starts_with('{') && !lowercase(path).ends_with(".json"))
       return manifest_from_toml(parse_toml(text));
+    // Its outline reads as a manifest without runtimes, and any other file's is refused.
+    const Value outline = outline_of_json(text, {"artifacts", "runtime", "schema_version"});
+    if (const Value* one = outline.find("runtime"); one == nullptr || !one->is_object())
+      manifest_from_mesh_llm(outline);
     Manifest manifest = manifest_from_mesh_llm(parse_json(text));
     validate(manifest);
     return manifest;

@@ -4,6 +4,7 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
+#include "model/record_file.hpp"
 
 namespace rigfit {
 namespace {
@@ -174,7 +175,7 @@ std::optional<Host> host_from_mesh_llm(const Value& file) {
 
 Profile load_machine(const std::string& path) {
   return in_file(path, [&] {
-    const Value file = read_json_file(path);
+    const Value file = read_record(path, {"rigfit.host", "rigfit.profile"}, "available_flavors");
     auto host = host_from_mesh_llm(file);
     Profile machine = !host && file.at("format") == Value("rigfit.profile") ? decoded<Profile>(file) : Profile{};
     machine.host = host ? std::move(*host) : host_from(file);

@@ -70,7 +70,7 @@ Value load_job_document(const std::string& file, Strings& warnings) {
     const std::string text = normalise_text(read_file(file));
     if (!is_json_file(file, text)) return parse_toml(text);
     Strings unmapped;
-    Value document = job_from_t1(parse_json(text), unmapped);
+    Value document = job_from_t1(parse_t1(text), unmapped);
     for (const std::string& note : unmapped) warnings.push_back(formatted("{}: {}", file, note));
     return document;
   });

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/file_format.hpp"
 #include "base/format.hpp"
 #include "base/npy.hpp"
 #include "platform/files.hpp"
@@ -14,16 +15,57 @@ namespace {
 // NumPy has no such types, so their files may hold the bits, or float32 to be rounded.
 bool is_foreign_to_numpy(Number type) { return type >= Number::bf16 && !is_integer(type); }
 
+// As numpy.savetxt, ndarray.tofile with a separator, a CSV writer or json.dump leave them.
+bool is_numbers_as_text(std::string text) {
+  const bool ends_a_line = text.ends_with('\n');
+  std::replace_if(
+      text.begin(), text.end(),
+      [](char c) {
+        return contains(",;[]()\"", {&c, 1});
+      },
+      ' ');
+  int numbers = 0;
+  int others = 0;
+  bool is_first = true;
+  for (const std::string& line : split(text, '\n')) {
+    if (line.starts_with('#')) continue;
+    for (const std::string& word : words(line)) {
+      if (parse_number(word)) {
+        ++numbers;
+      } else if (!is_first) {  // the first line may be a header
+        ++others;
+      }
+    }
+    is_first = false;
+  }
+  return numbers > others && (numbers > 1 || ends_a_line);
+}
+
+void refuse_unless_raw(const std::string& start, int64_t width) {
+  constexpr const char* fix = "save the one array with numpy.save";
+  if (const auto format = binary_format_of(start))
+    throw InputError(0, formatted("it is {}, not raw elements; {}", *format, fix));
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && !contains("\t\r\n", {&c, 1}); };
+  if (std::any_of(start.begin(), start.end(), is_control)) return;
+  // Text may be just what a kernel of bytes is for. Wider elements can spell a few characters by chance, but not lines.
+  const bool is_ascii = std::all_of(start.begin(), start.end(), [](char c) { return (c & 0x80) == 0; });
+  const bool is_prose = width > 1 && start.size() >= 64 && contains(start, "\n") && contains(start, " ") && is_ascii;
+  if (is_prose || is_numbers_as_text(start))
+    throw InputError(0, formatted("it is text, as numpy.savetxt writes, not raw elements; {}", fix));
+}
+
 NpyHeader layout_of(const std::string& path, Number type) {
   const auto status = file_status(path);
   if (!status || !status->is_regular) throw InputError(0, status ? "it is not a file" : "there is no such file");
   const int64_t width = bits_of(type) / 8;
-  if (!lowercase(path).ends_with(".npy")) {
+  const std::string start = read_start(path, max_npy_header_bytes);
+  if (!lowercase(path).ends_with(".npy") && !start.starts_with("\x93NUMPY")) {
+    refuse_unless_raw(start, width);
     if (status->bytes % width != 0)
       throw InputError(0, formatted("its {} bytes are no whole number of {}", status->bytes, short_name(type)));
     return {.type = type, .element_bytes = width, .count = status->bytes / width};
   }
-  NpyHeader header = parse_npy_header(read_start(path, max_npy_header_bytes));
+  NpyHeader header = parse_npy_header(start);
   if (is_foreign_to_numpy(type) && header.element_bytes == width && (!header.type || is_unsigned(*header.type)))
     header.type = type;
   if (header.type != type && !(is_foreign_to_numpy(type) && header.type == Number::fp32))

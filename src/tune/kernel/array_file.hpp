@@ -2,7 +2,7 @@
 
 #include "base/numbers.hpp"
 
-// A kernel's inputs and expected outputs: .npy files, or raw little-endian elements under any other name.
+// A kernel's inputs and expected outputs: .npy files under any name, or raw little-endian elements.
 namespace rigfit::tune {
 
 // How many elements it holds. Throws InputError, naming the file, unless it is whole and of that type.

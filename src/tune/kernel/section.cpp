@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/encoding.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/toml.hpp"
 #include "platform/files.hpp"
 #include "tune/kernel/array_file.hpp"
+#include "tune/kernel/source_file.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -113,14 +113,13 @@ KernelSection::Launcher KernelSection::read_launcher(const JobReader& reader, co
   const std::string beside = reader.job.folder + "/";
   const bool is_shader = kernel_backends(reader.job.document).front() == Backend::vulkan;
   const std::string path = path_beside(beside, table.at("source").text());
-  Launcher launcher{
-      .source = KernelSource{table.at("source").text(), in_file(path, [&] { return normalise_text(read_file(path)); })},
-      .entry = reader.text(is_shader && table.find("entry") == nullptr ? "main" : table.at("entry")),
-      .options = reader.texts(table.find("options")),
-      .defines = reader.variables(table.find("define")),
-      .grid = formulas(reader, &table.at("grid"), 3),
-      .block = formulas(reader, &table.at("block"), 3),
-      .cluster = formulas(reader, table.find("cluster"), 3)};
+  Launcher launcher{.source = KernelSource{table.at("source").text(), read_source_file(path)},
+                    .entry = reader.text(is_shader && table.find("entry") == nullptr ? "main" : table.at("entry")),
+                    .options = reader.texts(table.find("options")),
+                    .defines = reader.variables(table.find("define")),
+                    .grid = formulas(reader, &table.at("grid"), 3),
+                    .block = formulas(reader, &table.at("block"), 3),
+                    .cluster = formulas(reader, table.find("cluster"), 3)};
   if (const Value* shared = table.find("shared")) launcher.shared = formula(reader, *shared);
   Fields(table).optional("target", launcher.source.target);
   Strings& folders = launcher.source.include_folders = {parent_of(path)};

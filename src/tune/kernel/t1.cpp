@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/json_outline.hpp"
 #include "expr/text_template.hpp"
 
 namespace rigfit::tune {
@@ -209,6 +211,11 @@ class Translation {
 };
 
 }  // namespace
+
+Value parse_t1(std::string_view text) {
+  static_cast<void>(outline_of_json(text, {"KernelSpecification"}).at("KernelSpecification"));
+  return parse_json(text);
+}
 
 Value job_from_t1(const Value& t1, Strings& unmapped) { return Translation(t1, unmapped).job(); }
 
