@@ -95,7 +95,9 @@ tune::TuneOptions options_from(const Arguments& arguments, int64_t budget, int64
 }
 
 Tuning replay(const Arguments& arguments) {
-  tune::Replay table(*arguments.one("--replay"));
+  const auto named = arguments.one("--parameters");
+  tune::Replay table(*arguments.one("--replay"), named ? split(*named, ',') : Strings{});
+  for (const std::string& warning : table.warnings()) warn(warning);
   tune::TuneOptions options = options_from(arguments, tune::TuneOptions{}.budget, 0);
   options.is_noisy = false;
   Tuning tuning = run_tuning(table.space(), table, options);
@@ -203,6 +205,8 @@ TuningTable tune_here(const Arguments& arguments, bool& is_table) {
 
 ExitCode run(const Arguments& arguments) {
   if (arguments.has("[JOB]") && arguments.has("--replay")) throw InputError(0, "give a job or --replay, not both");
+  if (arguments.has("--parameters") && !arguments.has("--replay"))
+    throw InputError(0, "--parameters names the columns of a --replay table");
   for (const std::string& flag : one_line_flags()) {
     if (arguments.has(flag) && (arguments.has("[JOB]") || arguments.has("--replay")))
       throw InputError(0, flag + " belongs to the one-line form, which has no job file or table");
@@ -238,6 +242,7 @@ Command tune_command() {
       "Find the fastest configuration that still gives the right answer",
       {{"[JOB]", Takes::one, "", "A job file, or a T1 file of Kernel Tuner or KTT"},
        {"--replay", Takes::one, "TABLE", "Search a CSV of parameters and time_ms instead; stores nothing"},
+       {"--parameters", Takes::one, "A,B", "With --replay: the columns that are parameters; the rest are left out"},
        {"--budget", Takes::one, "N", "Try at most this many configurations (default 100)"},
        {"--seed", Takes::one, "N", "The same seed gives the same search"},
        {"--prior", Takes::one, "FILE", "Start from a tuning record, such as another device's"},

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/csv.hpp"
 #include "base/encoding.hpp"
+#include "base/file_format.hpp"
 #include "base/format.hpp"
 #include "platform/files.hpp"
+#include "tune/replay/summary_rows.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -19,14 +20,15 @@ Value value_of(const std::string& cell, const NumberColumn& numbers, int line) {
   return cell;
 }
 
-// Adds each row's position in the column's domain to its point. An empty cell is a parameter that does not exist.
+// Adds each row's position in the column's domain to its point. A missing value is a parameter that does not exist.
 Domain read_column(const CsvTable& table, size_t column, std::vector<Point>& points) {
   const NumberColumn numbers(table, column);
   Value::Array values;
   std::map<std::string, int64_t> by_spelling = {{"", absent}};
   std::map<double, int64_t> by_number;
   for (size_t row = 0; row < points.size(); ++row) {
-    const auto [known, is_new] = by_spelling.try_emplace(table.rows[row].cells[column], std::ssize(values));
+    const std::string& cell = table.rows[row].cells[column];
+    const auto [known, is_new] = by_spelling.try_emplace(is_missing(cell) ? "" : cell, std::ssize(values));
     if (is_new) {
       Value value = value_of(known->first, numbers, table.rows[row].line);
       if (value.is_number()) known->second = by_number.try_emplace(value.number(), known->second).first->second;
@@ -38,7 +40,8 @@ Domain read_column(const CsvTable& table, size_t column, std::vector<Point>& poi
 }
 
 std::optional<double> seconds_in(const CsvRow& row, size_t column, const NumberColumn& numbers) {
-  if (row.cells[column].empty()) return std::nullopt;
+  static const Strings failures = {"inf", "+inf", "infinity", "none", "null"};
+  if (is_missing(row.cells[column]) || has(failures, lowercase(row.cells[column]))) return std::nullopt;
   const auto milliseconds = numbers.read(row.cells[column], row.line);
   if (!(milliseconds > 0))
     throw InputError(row.line,
@@ -46,52 +49,92 @@ std::optional<double> seconds_in(const CsvRow& row, size_t column, const NumberC
   return *milliseconds / 1000;
 }
 
+// Only the first columns may lack a name, as a data frame's index does.
 void square_up(CsvTable& table) {
-  const Strings& names = table.header.cells;
-  if (table.rows.empty()) throw InputError(table.header.line, "the table has no rows");
+  Strings& names = table.header.cells;
+  while (names.back().empty()) names.pop_back();
+  const auto has_name = [](const std::string& name) { return !name.empty(); };
+  const auto first_named = static_cast<size_t>(std::find_if(names.begin(), names.end(), has_name) - names.begin());
+  // Between spaces, an empty cell leaves no trace, and the later ones would move.
+  const size_t fewest_cells = table.separator == ' ' ? names.size() : names.size() - 1;
   for (CsvRow& row : table.rows) {
-    for (size_t column = 0; column < row.cells.size(); ++column) {
+    for (size_t column = first_named; column < row.cells.size(); ++column) {
       if (!row.cells[column].empty() && (column >= names.size() || names[column].empty()))
-        throw InputError(row.line, formatted("'{}' is in a column without a name", row.cells[column]));
+        throw InputError(
+            row.line,
+            formatted("'{}' is in a column without a name; give each column a name in the header", row.cells[column]));
     }
-    const auto named = static_cast<size_t>(
-        names.rend() - std::find_if(names.rbegin(), names.rend(), [](const auto& name) { return !name.empty(); }));
-    if (row.cells.size() + 1 < named)
-      throw InputError(row.line, formatted("it has {} cells, and the header has {}", row.cells.size(), named));
+    if (row.cells.size() < fewest_cells)
+      throw InputError(row.line, formatted("it has {} cells, and the header has {}", row.cells.size(), names.size()));
     row.cells.resize(names.size());
   }
 }
 
-}  // namespace
+CsvTable read_table(const std::string& path) {
+  std::string text = read_file(path);
+  if (const auto format = binary_format_of(text))
+    throw InputError(0, formatted("it is {}; save the table as CSV", *format));
+  text = normalise_text(text);
+  if (trim(text).starts_with('{') || trim(text).starts_with("[{"))
+    throw InputError(1, "it is JSON; save the table as CSV");
+  CsvTable table = parse_csv(text, time_column_name);
+  square_up(table);
+  return table;
+}
 
-Replay::Replay(const std::string& path) {
-  in_file(path, [&] {
-    CsvTable table = parse_csv(normalise_text(read_file(path)), "time_ms");
-    square_up(table);
-    const Strings& names = table.header.cells;
-    std::vector<Point> points(table.rows.size());
-    size_t time_column = 0;
-    for (size_t column = 0; column < names.size(); ++column) {
-      if (names[column].empty()) continue;
-      if (std::count(names.begin(), names.end(), names[column]) > 1)
-        throw InputError(table.header.line, formatted("two columns are named '{}'", names[column]));
-      if (lowercase(names[column]) == "time_ms") {
-        time_column = column;
-      } else {
-        space_.parameters.push_back({names[column], read_column(table, column, points)});
+// Row numbers and empty columns are not worth a word.
+Strings left_out(const CsvTable& table, const Columns& columns) {
+  Strings names;
+  for (const auto* group : {&columns.row_labels, &columns.others}) {
+    for (const size_t column : *group) {
+      const std::string& name = table.header.cells[column];
+      const auto is_empty = [&](const CsvRow& row) { return row.cells[column].empty(); };
+      if (!name.empty()) {
+        names.push_back(formatted("'{}'", name));
+      } else if (!holds_row_numbers(table, column) && !std::all_of(table.rows.begin(), table.rows.end(), is_empty)) {
+        names.push_back(formatted("number {}, which has no name", column + 1));
       }
     }
-    if (space_.parameters.empty()) throw InputError(table.header.line, "the table has no parameter");
+  }
+  return names;
+}
+
+}  // namespace
+
+Replay::Replay(const std::string& path, const Strings& parameters) {
+  in_file(path, [&] {
+    CsvTable table = read_table(path);
+    const Columns columns = sort_columns(table, parameters);
+    const std::vector<int> summaries = remove_summary_rows(table, columns);
+    if (table.rows.empty())
+      throw InputError(table.header.line, summaries.empty() ? "the table has no rows" : "the table has only summaries");
+    if (parameters.empty()) refuse_doubtful_parameters(table, columns);
+    const std::string ignored = join(left_out(table, columns), ", ");
+    if (parameters.empty() && !ignored.empty())
+      warnings_.push_back(
+          formatted("{}: these columns are taken for no parameters: {}; --parameters chooses others", path, ignored));
+    if (!summaries.empty())
+      warnings_.push_back(formatted("{}:{}: {} left out", path, summaries.front(),
+                                    summaries.size() == 1
+                                        ? "this summary row is"
+                                        : formatted("this summary row and {} more are", summaries.size() - 1)));
+
+    std::vector<Point> points(table.rows.size());
+    for (const size_t column : columns.parameters)
+      space_.parameters.push_back({table.header.cells[column], read_column(table, column, points)});
     std::vector<size_t> order(points.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return points[a] < points[b]; });
-    const NumberColumn times(table, time_column);
+    const NumberColumn times(table, columns.time);
     std::vector<Point>& rows = space_.rows.emplace();
     for (const size_t row : order) {
-      const auto seconds = seconds_in(table.rows[row], time_column, times);
+      const auto seconds = seconds_in(table.rows[row], columns.time, times);
       if (!rows.empty() && rows.back() == points[row]) {
         if (seconds != seconds_.back())
-          throw InputError(table.rows[row].line, "an earlier row has this configuration, with another time");
+          throw InputError(
+              table.rows[row].line,
+              "an earlier row has this configuration, with another time; keep one row for each" +
+                  (ignored.empty() ? "" : ", or choose the columns with --parameters (left out: " + ignored + ")"));
         continue;
       }
       rows.push_back(std::move(points[row]));

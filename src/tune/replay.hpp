@@ -7,13 +7,16 @@ namespace rigfit::tune {
 // A table of parameters and `time_ms`, standing in for a device. A row's time is seen only by running it.
 class Replay final : public Runner {
  public:
-  explicit Replay(const std::string& path);  // throws InputError
+  // `parameters` names the columns that are parameters; without it, the table must make that plain. Throws InputError.
+  explicit Replay(const std::string& path, const Strings& parameters = {});
 
   [[nodiscard]] const Space& space() const { return space_; }
+  [[nodiscard]] const Strings& warnings() const { return warnings_; }  // what is left out
   Trial run(const Value& config, std::optional<double> best) override;
 
  private:
   Space space_;
+  Strings warnings_;
   std::vector<std::optional<double>> seconds_;  // by row of the space
 };
 
