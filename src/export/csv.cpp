@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
@@ -6,13 +9,24 @@
 namespace rigfit {
 namespace {
 
+// A spreadsheet drops the blanks and quotes before it.
+bool starts_a_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \""), text.size()));
+  constexpr std::array signs = {"=",  "+",  "-",  "@",
+                                "＝", "＋", "－", "＠"};  // East Asian versions take the wide ones too
+  return std::any_of(signs.begin(), signs.end(), [&](const char* sign) { return text.starts_with(sign); });
+}
+
 std::string cell_text(const Value& cell) {
   if (!cell.is_text())
     return cell.is_null() ? "" : cell.is_number() || cell.is_bool() ? json_line(cell) : cell_text(json_line(cell));
-  // A spreadsheet would run it as a formula. One that splits at semicolons starts a cell after each.
+  // A spreadsheet that splits at semicolons does not see our quotes. It starts a cell after each semicolon, and takes a
+  // quote there for that cell's own. Tabs and line breaks are written as escapes.
   Strings parts = split(printable(cell.text()), ';');
-  for (std::string& part : parts) {
-    if (!trim(part).empty() && contains("=+-@", trim(part).substr(0, 1))) part = formatted("'{}", part);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::string_view part = trim(parts[i]);
+    const bool meets_a_quote = i > 0 && (part.starts_with('"') || (part.empty() && i + 1 == parts.size()));
+    if (meets_a_quote || starts_a_formula(part)) parts[i].insert(0, 1, '\'');
   }
   const std::string text = join(parts, ";");
   return text.find_first_of(",;\"") == std::string::npos ? text : formatted("\"{}\"", join(split(text, '"'), "\"\""));
