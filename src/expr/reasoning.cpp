@@ -13,31 +13,6 @@ bool same(const Node& a, const Node& b) {
          std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(), same);
 }
 
-// `subject op limit`, with the constant on the right.
-struct Bound {
-  const Node* subject;
-  Op op;
-  Value limit;
-
-  [[nodiscard]] bool is_lower() const { return op == Op::greater || op == Op::greater_equal; }
-  [[nodiscard]] bool is_range() const { return op <= Op::greater_equal && limit.is_number(); }
-  [[nodiscard]] bool admits(const Value& value) const { return compare(op, value, limit); }
-};
-
-std::optional<Bound> as_bound(const Node& node) {
-  if (!is_comparison(node.op)) return std::nullopt;
-  PartialScope nothing;
-  Value scratch;
-  for (const size_t side : {1, 0}) {
-    if (!nothing.truth_of(node.operands[side]).has_value() || (side == 0 && node.op >= Op::in)) continue;
-    constexpr std::array mirrored = {Op::greater,    Op::greater_equal, Op::less,
-                                     Op::less_equal, Op::equal,         Op::not_equal};
-    const Op op = side == 1 ? node.op : mirrored[static_cast<size_t>(node.op) - static_cast<size_t>(Op::less)];
-    return Bound{&node.operands[1 - side], op, evaluate(node.operands[side], nothing, scratch)};
-  }
-  return std::nullopt;
-}
-
 // When the premise leaves a name only a few values, the other condition is simply tried on each.
 bool decides(const Node& premise, const Node& other, bool outcome) {
   const auto bound = as_bound(premise);
@@ -83,12 +58,37 @@ bool patterns_nest(const Node& inner, const Node& outer) {
 
 }  // namespace
 
+bool Bound::admits(const Value& value) const { return compare(op, value, limit); }
+
+std::optional<Bound> as_bound(const Node& node) {
+  if (!is_comparison(node.op)) return std::nullopt;
+  PartialScope nothing;
+  Value scratch;
+  for (const size_t side : {1, 0}) {
+    if (!nothing.truth_of(node.operands[side]).has_value() || (side == 0 && node.op >= Op::in)) continue;
+    constexpr std::array mirrored = {Op::greater,    Op::greater_equal, Op::less,
+                                     Op::less_equal, Op::equal,         Op::not_equal};
+    const Op op = side == 1 ? node.op : mirrored[static_cast<size_t>(node.op) - static_cast<size_t>(Op::less)];
+    return Bound{&node.operands[1 - side], op, evaluate(node.operands[side], nothing, scratch)};
+  }
+  return std::nullopt;
+}
+
 const Value& PartialScope::at(Slot slot) {
   static const Value unknown;
   for (const auto& [candidate, value] : known) {
     if (candidate == slot) return value;
   }
   return unknown;
+}
+
+Value PartialScope::value_of(const Node& node) {
+  try {
+    Value scratch;
+    return evaluate(node, *this, scratch);
+  } catch (const Fault&) {
+    return {};
+  }
 }
 
 std::optional<bool> PartialScope::truth_of(const Node& node) {

@@ -12,9 +12,23 @@ class PartialScope final : public Scope {
 
   // Empty when the result depends on what is not known, or is a fault.
   std::optional<bool> truth_of(const Node& node);
+  Value value_of(const Node& node);  // null in the same cases
 
   std::vector<std::pair<Slot, Value>> known;
 };
+
+// `subject op limit`, with the constant on the right.
+struct Bound {
+  const Node* subject;
+  Op op;
+  Value limit;
+
+  [[nodiscard]] bool is_lower() const { return op == Op::greater || op == Op::greater_equal; }
+  [[nodiscard]] bool is_range() const { return op <= Op::greater_equal && limit.is_number(); }
+  [[nodiscard]] bool admits(const Value& value) const;
+};
+
+std::optional<Bound> as_bound(const Node& node);
 
 bool implies(const Node& premise, const Node& conclusion);
 bool is_contradiction(const Node& condition);

@@ -5,7 +5,12 @@
 
 namespace rigfit {
 
-TextTemplate::TextTemplate(std::string_view source, const Strings& keys, const Place& place) : parts_(1) {
+TextTemplate::TextTemplate(std::string_view source, const Strings& keys, const Place& place)
+    : TextTemplate(source, keys, place, [&](const std::string& key) { return has(keys, key); }) {}
+
+TextTemplate::TextTemplate(std::string_view source, const Strings& keys, const Place& place,
+                           const std::function<bool(const std::string&)>& is_key)
+    : parts_(1) {
   constexpr const char* hint = "write {{ and }} for literal braces";
   for (size_t at = 0; at < source.size(); ++at) {
     const std::string_view rest = source.substr(at);
@@ -18,7 +23,7 @@ TextTemplate::TextTemplate(std::string_view source, const Strings& keys, const P
       if (length == 0 || length == std::string_view::npos)
         throw place.error(formatted("a stray '{}' in \"{}\"; {}", rest[0], source, hint));
       const std::string key(rest.substr(1, length - 1));
-      if (has(keys, key)) {
+      if (is_key(key)) {
         parts_.insert(parts_.end(), {key, ""});
       } else if (at > 0 && source[at - 1] == '$') {
         parts_.back() += rest.substr(0, length + 1);

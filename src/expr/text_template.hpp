@@ -9,6 +9,9 @@ class TextTemplate {
  public:
   // Throws InputError on a stray brace or a placeholder that is not among `keys`.
   TextTemplate(std::string_view source, const Strings& keys, const Place& place);
+  // For many keys, with a quicker test than a pass over them.
+  TextTemplate(std::string_view source, const Strings& keys, const Place& place,
+               const std::function<bool(const std::string&)>& is_key);
 
   // A substituted value is never expanded again. Empty when a key has no value; `missing` then names it.
   std::optional<std::string> fill(const std::function<const Value*(const std::string&)>& value_of,

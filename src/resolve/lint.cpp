@@ -4,8 +4,10 @@
 #include <set>
 
 #include "base/format.hpp"
-#include "expr/reasoning.hpp"
 #include "resolve/facts.hpp"
+#include "resolve/lint/overlap.hpp"
+#include "resolve/lint/setters.hpp"
+#include "resolve/lint/typos.hpp"
 #include "resolve/settings_file.hpp"
 
 namespace rigfit {
@@ -13,6 +15,9 @@ namespace {
 
 using expr::Node;
 using expr::Op;
+using lint::scope_of;
+
+constexpr size_t most_best_suggestions = 100;
 
 // A value of the formula's type, where its outermost operator fixes that.
 Value example_from(const KeyAssignment& assignment) {
@@ -26,42 +31,20 @@ Value example_from(const KeyAssignment& assignment) {
   return numeric ? 0 : Value();
 }
 
-// The facts that a recipe's device fixes.
-expr::PartialScope scope_of(const Entry& entry) {
-  expr::PartialScope scope;
-  for (const Demand& demand : entry.device) {
-    if (demand.choices.size() != 1) continue;
-    const Value& value = demand.choices[0];
-    if (demand.fact == 0) {
-      scope.known.emplace_back(Facts::model_words, expr::spaced_words(value.text()));
-    } else {
-      scope.known.emplace_back(slot_of(SlotKind::fact, demand.fact), value.is_text() ? lowercase(value.text()) : value);
-    }
-  }
-  return scope;
-}
-
-// Whether `wide` matches wherever `narrow` does.
-bool matches_wherever(const Entry& wide, const Entry& narrow) {
-  const auto is_implied = [&](const Demand& loose) {
-    return std::any_of(narrow.device.begin(), narrow.device.end(), [&](const Demand& tight) {
-      return tight.fact == loose.fact && std::all_of(tight.choices.begin(), tight.choices.end(),
-                                                     [&](const Value& choice) { return loose.is_met_by(choice); });
-    });
-  };
-  if (!std::all_of(wide.device.begin(), wide.device.end(), is_implied)) return false;
-  return !wide.when || scope_of(narrow).truth_of(wide.when->root()) == true ||
-         (narrow.when && expr::implies(narrow.when->root(), wide.when->root()));
-}
-
 class Linter {
  public:
   Linter(const Policy& policy, LintFindings& findings)
-      : policy_(policy), findings_(findings), examples_(policy.keys.names().size()), setters_(examples_.size()) {
+      : policy_(policy),
+        findings_(findings),
+        examples_(policy.keys.names().size()),
+        guards_(examples_.size()),
+        setters_(policy) {
     for (const KeyAssignment& assignment : policy.entries.back().assignments) {
       examples_[assignment.key] = &assignment;
       defaults_.push_back(key_of(assignment));
+      typos_.add_name(key_of(assignment));
     }
+    for (const Guard& guard : policy.guards) guards_[guard.key].push_back(&guard);
   }
 
   void run(bool all_loaded) {
@@ -76,9 +59,7 @@ class Linter {
         findings_.problems.push_back(
             entry.place.error(formatted("the {} '{}' can never win: {}", name_of(entry.level), entry.name, *reason)));
       }
-      if (!always_applies_when_matched(entry)) continue;
-      for (const KeyAssignment& assignment : entry.assignments)
-        setters_[assignment.key].emplace_back(&entry, &assignment);
+      if (always_applies_when_matched(entry)) setters_.add(entry);
     }
     for (const Guard& guard : policy_.guards) check_names(guard.require);
   }
@@ -93,12 +74,15 @@ class Linter {
     const std::string& key = key_of(assignment);
     if (first == nullptr) {
       first = &assignment;
-      const bool near = std::any_of(defaults_.begin(), defaults_.end(),
-                                    [&](const std::string& known) { return looks_like_typo(key, known); });
-      if (near) findings_.problems.push_back(assignment.place.error(unknown_name("key", key, defaults_)));
-      if (!near && all_loaded)
+      if (const auto similar = typos_.name_near(key)) {
+        // The best suggestion costs a pass over all defaults, and nobody reads that far.
+        const bool is_one_of_many = findings_.problems.size() >= most_best_suggestions;
+        findings_.problems.push_back(assignment.place.error(is_one_of_many ? unknown_name("key", key, {*similar})
+                                                                           : unknown_name("key", key, defaults_)));
+      } else if (all_loaded) {
         findings_.warnings.push_back(
             assignment.place.error(formatted("'{}' has no default, so some devices get no value for it", key)));
+      }
       return;
     }
     const Value own = example_from(assignment);
@@ -141,59 +125,47 @@ class Linter {
   }
 
   // True, false, or empty when it depends on the device or the context.
-  [[nodiscard]] std::optional<bool> passes(const Entry& entry, const KeyAssignment& assignment,
-                                           const Guard& guard) const {
-    if (guard.key != assignment.key || has(entry.waives, guard.name)) return true;
+  static std::optional<bool> passes(const Entry& entry, const KeyAssignment& assignment, const Guard& guard) {
+    if (has(entry.waives, guard.name)) return true;
     expr::PartialScope scope = scope_of(entry);
     scope.known.emplace_back(slot_of(SlotKind::guarded_value), assignment.value);
     return scope.truth_of(guard.require.root());
   }
 
   // A recipe with several keys may be skipped for a conflict over one of them.
-  [[nodiscard]] bool always_applies_when_matched(const Entry& entry) const {
+  bool always_applies_when_matched(const Entry& entry) {
     return std::all_of(entry.assignments.begin(), entry.assignments.end(), [&](const KeyAssignment& assignment) {
-      const auto& above = setters_[assignment.key];
-      const bool may_conflict = entry.was_measured() && entry.assignments.size() > 1 &&
-                                std::any_of(above.begin(), above.end(), [&](const auto& other) {
-                                  return !(other.second->value == assignment.value) && may_meet(*other.first, entry);
-                                });
-      return !assignment.formula && !may_conflict &&
-             std::all_of(policy_.guards.begin(), policy_.guards.end(),
-                         [&](const Guard& guard) { return passes(entry, assignment, guard) == true; });
+      if (assignment.formula || (lint::is_all_or_nothing(entry) && setters_.may_conflict(entry, assignment)))
+        return false;
+      const auto& guards = guards_[assignment.key];
+      return std::all_of(guards.begin(), guards.end(),
+                         [&](const Guard* guard) { return passes(entry, assignment, *guard) == true; });
     });
   }
 
-  static bool may_meet(const Entry& a, const Entry& b) {
-    return std::none_of(a.device.begin(), a.device.end(), [&](const Demand& one) {
-      return std::any_of(b.device.begin(), b.device.end(), [&](const Demand& other) {
-        return one.fact == other.fact && std::none_of(one.choices.begin(), one.choices.end(),
-                                                      [&](const Value& choice) { return other.is_met_by(choice); });
-      });
-    });
-  }
-
-  [[nodiscard]] std::optional<std::string> why_never_wins(const Entry& entry) const {
+  std::optional<std::string> why_never_wins(const Entry& entry) {
     if (entry.assignments.empty()) return "it sets nothing";
     if (entry.when &&
         (expr::is_contradiction(entry.when->root()) || scope_of(entry).truth_of(entry.when->root()) == false))
       return "its condition is never true";
     Strings beaten_by;
     bool some_key_is_free = false;
-    for (const KeyAssignment& assignment : entry.assignments) {
-      for (const Guard& guard : policy_.guards) {
-        if (passes(entry, assignment, guard) == false)
-          return formatted("its {} always breaks the guard '{}'", key_of(assignment), guard.name);
+    std::set<const Entry*> named;
+    const auto rivals = setters_.rivals_of(entry);
+    for (size_t i = 0; i < rivals.size(); ++i) {
+      const KeyAssignment& assignment = entry.assignments[i];
+      for (const Guard* guard : guards_[assignment.key]) {
+        if (passes(entry, assignment, *guard) == false)
+          return formatted("its {} always breaks the guard '{}'", key_of(assignment), guard->name);
       }
-      const auto& above = setters_[assignment.key];
-      const auto rival = std::find_if(above.begin(), above.end(),
-                                      [&](const auto& other) { return matches_wherever(*other.first, entry); });
-      some_key_is_free = some_key_is_free || rival == above.end();
-      if (rival == above.end()) continue;
-      if (entry.was_measured() && !assignment.formula && !(rival->second->value == assignment.value)) {
-        return formatted("'{}' comes first, matches wherever it does, and gives {} another value", rival->first->name,
+      const std::optional<lint::Setter>& rival = rivals[i];
+      some_key_is_free = some_key_is_free || !rival;
+      if (!rival) continue;
+      if (entry.was_measured() && !assignment.formula && !(rival->assignment->value == assignment.value)) {
+        return formatted("'{}' comes first, matches wherever it does, and gives {} another value", rival->entry->name,
                          key_of(assignment));
       }
-      add_once(beaten_by, "'" + rival->first->name + "'");
+      if (named.insert(rival->entry).second) beaten_by.push_back("'" + rival->entry->name + "'");
     }
     if (some_key_is_free) return std::nullopt;
     return formatted("wherever it matches, its keys are set first by {}", join(beaten_by, " and "));
@@ -202,8 +174,10 @@ class Linter {
   const Policy& policy_;
   LintFindings& findings_;
   Strings defaults_;
-  std::vector<const KeyAssignment*> examples_;                                       // by key
-  std::vector<std::vector<std::pair<const Entry*, const KeyAssignment*>>> setters_;  // by key: the sure ones so far
+  std::vector<const KeyAssignment*> examples_;     // by key
+  std::vector<std::vector<const Guard*>> guards_;  // by key
+  lint::SureSetters setters_;
+  lint::TypoFinder typos_;
 };
 
 }  // namespace

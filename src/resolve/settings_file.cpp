@@ -58,14 +58,22 @@ void refuse_cycles(const Entry& entry, const KeyTable& keys) {
   for (const KeyAssignment& assignment : entry.assignments) {
     if (assignment.reads_keys) open[assignment.key] = &assignment;
   }
-  const auto is_settled = [&](const auto& candidate) {
-    bool waits = false;
+  std::map<size_t, int> waits;  // by key: how many open keys it reads
+  std::map<size_t, std::vector<size_t>> readers;
+  std::vector<size_t> settled;
+  for (const auto& candidate : open) {
     candidate.second->formula->visit([&](const expr::Node& node) {
-      waits = waits || (kind_of(node.slot) == SlotKind::key && open.contains(index_of(node.slot)));
+      if (kind_of(node.slot) != SlotKind::key || !open.contains(index_of(node.slot))) return;
+      ++waits[candidate.first];
+      readers[index_of(node.slot)].push_back(candidate.first);
     });
-    return !waits;
-  };
-  while (std::erase_if(open, is_settled) > 0) {
+    if (!waits.contains(candidate.first)) settled.push_back(candidate.first);
+  }
+  for (size_t i = 0; i < settled.size(); ++i) {
+    open.erase(settled[i]);
+    for (const size_t reader : readers[settled[i]]) {
+      if (--waits[reader] == 0) settled.push_back(reader);
+    }
   }
   Strings names;
   for (const auto& [key, assignment] : open) names.push_back(keys.names()[key]);
@@ -150,7 +158,7 @@ class Loader {
     const auto find = [&](std::string_view name) -> std::optional<expr::Names::Binding> {
       if (extra == SlotKind::guarded_value && name == "value") return {{slot_of(extra)}};
       if (const auto fact = Facts::binding(name)) return fact;
-      if (const auto position = policy_.context_position(name)) return {{slot_of(SlotKind::context, *position)}};
+      if (const auto position = context_keys_.find(name)) return {{slot_of(SlotKind::context, *position)}};
       if (const auto key = extra == SlotKind::key ? policy_.keys.find(name) : std::nullopt)
         return {{slot_of(extra, *key)}};
       return std::nullopt;
@@ -177,6 +185,7 @@ class Loader {
       if (Facts::binding(name) || has({"true", "false", "KiB", "MiB", "GiB"}, name)) {
         throw plain.place.error(formatted("'{}' is a built-in name; call this context key something else", name));
       }
+      context_keys_.add(name);
       policy_.context.push_back({name, plain.value, plain.value});
     }
   }
@@ -237,7 +246,7 @@ class Loader {
   }
 
   void check_waiver(const Value& name) const {
-    if (name.is_text() && !has(guard_names_, name.text()))
+    if (name.is_text() && !names_.contains("guard " + name.text()))
       throw InputError(name.line(), unknown_name("guard", name.text(), guard_names_));
   }
 
@@ -247,7 +256,9 @@ class Loader {
       throw place.error(formatted(
           "'{}' is no variable: a name has letters, digits and underscores, and a value is text", variable.key));
     }
-    policy_.env.emplace_back(variable.key, TextTemplate(plain_text(variable.value), policy_.keys.names(), place));
+    const auto is_key = [&](const std::string& name) { return policy_.keys.find(name).has_value(); };
+    policy_.env.emplace_back(variable.key,
+                             TextTemplate(plain_text(variable.value), policy_.keys.names(), place, is_key));
   }
 
   std::string path_;
@@ -256,6 +267,7 @@ class Loader {
   Policy policy_;
   std::unordered_set<std::string> names_;
   std::unordered_map<std::string, Expression> conditions_;
+  KeyTable context_keys_;
   Strings guard_names_;
   std::vector<Value> waivers_;
 };
