@@ -66,7 +66,22 @@ PAST_A_LIMIT: dict[str, Case] = {
     "parameters": lambda: tune("".join(f"p{i} = [1, 2]\n" for i in range(50_000))),
     "range": lambda: tune("p = { from = 0, to = 1e18 }"),
     "T1 values": lambda: ["tune", write("t1.json", t1_with("[i for i in range(10**12)]"))],
+    "table columns": lambda: ["tune", "--replay", write("wide.csv", "a," * 3 * 10**7 + "time_ms")],
+    "other JSON as a record": lambda: ["report", other_json()],
+    "other JSON as a manifest": lambda: ["select", other_json(), "--host", HOST],
+    "other JSON as a job": lambda: ["tune", other_json()],
+    "other CBOR as a record": lambda: ["report", other_cbor()],
 }
+
+
+def other_json() -> str:
+    return write("other.json", '{"data": [' + "0," * 31 * 10**6 + "0]}")
+
+
+def other_cbor() -> str:
+    count = 62 * 10**6
+    Path("other.cbor").write_bytes(b"\xa1\x64data\x9a" + count.to_bytes(4, "big") + bytes(count))
+    return "other.cbor"
 
 
 def t1_with(values: str) -> str:
@@ -106,6 +121,25 @@ def plain_settings(keys: int) -> str:
     return write(f"keys{keys}.toml", "[defaults]\n" + "".join(f"key{i} = {i}\n" for i in range(keys)))
 
 
+def settings_with(kind: str, count: int) -> str:
+    """Each entry of that kind comes `count` times, and so does a default."""
+    entries: dict[str, Callable[[int], str]] = {
+        "classes": lambda i: f"[[class]]\nname = 'c{i}'\nwhen = 'batch >= {i} and batch < {i + 1}'\nset.key0 = {i}\n",
+        "layers": lambda i: (
+            f"[[recipe]]\nname = 'r{i}'\ndevice.name = 'Card {i % 50}'\nwhen = \"op == 'layer{i // 50}'\"\n"
+            f"evidence = 'measured'\nset.key0 = {i}\nset.key1 = 1\n"
+        ),
+        "guards": lambda i: (
+            f"[[class]]\nname = 'c{i}'\nset.key{i} = 1\n"
+            f"[[guard]]\nname = 'g{i}'\nkey = 'key{i}'\nrequire = 'value > 0'\n"
+        ),
+        "variables": lambda i: ("[env]\n" if i == 0 else "") + f"V{i} = '{{key{i}}}'\n",
+    }
+    defaults = Path(plain_settings(count)).read_text()
+    text = "[context]\nbatch = 1\nop = ''\n" + defaults + "".join(map(entries[kind], range(count)))
+    return write(f"{kind}{count}.toml", text)
+
+
 def manifest(runtimes: int) -> str:
     return write(
         f"runtimes{runtimes}.toml", "".join(f'[[runtime]]\nid = "r{i}"\nbackend = "cpu"\n' for i in range(runtimes))
@@ -115,11 +149,16 @@ def manifest(runtimes: int) -> str:
 # A generous usual size, and the command for a size.
 GROWING: dict[str, tuple[int, Callable[[int], list[str]]]] = {
     "check-recipes": (1100, lambda n: ["check", write_settings(Path(f"recipes{n}.toml"), n * 10 // 11, n // 11)]),
+    "check-classes": (1000, lambda n: ["check", settings_with("classes", n)]),
+    "check-layers": (1000, lambda n: ["check", settings_with("layers", n)]),
+    "check-guards": (1000, lambda n: ["check", settings_with("guards", n)]),
+    "resolve-variables": (1000, lambda n: ["resolve", settings_with("variables", n), "--host", HOST, "--json"]),
     "resolve-keys": (1000, lambda n: ["resolve", plain_settings(n), "--host", HOST, "--json"]),
     "select-runtimes": (100, lambda n: ["select", manifest(n), "--host", HOST]),
     "report-cards": (64, lambda n: ["report", profile_file(n)]),
     "compare-cards": (64, lambda n: ["compare", profile_file(n), profile_file(n)]),
     "report-trials": (1000, lambda n: ["report", tuning_record(n)]),
+    "export-trials": (1000, lambda n: ["export", tuning_record(n), "--to", "csv"]),
     "replay-rows": (18_000, lambda n: ["tune", "--replay", table(n), "--budget", "200"]),
     "replay-trials": (200, lambda n: ["tune", "--replay", table(18_000), "--budget", str(n)]),
     "trial-output": (
