@@ -17,6 +17,10 @@
 #undef TOML_ASSERT_ASSUME
 #define TOML_ASSERT_ASSUME(condition) static_assert(true)
 
+// Its other way to read a float, a stream, takes a lack of memory for bad syntax.
+#undef TOML_FLOAT_CHARCONV
+#define TOML_FLOAT_CHARCONV 1
+
 // Its test for blanks takes letters such as é to be unreachable.
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE
