@@ -127,7 +127,7 @@ def settings_with(kind: str, count: int) -> str:
         "classes": lambda i: f"[[class]]\nname = 'c{i}'\nwhen = 'batch >= {i} and batch < {i + 1}'\nset.key0 = {i}\n",
         "layers": lambda i: (
             f"[[recipe]]\nname = 'r{i}'\ndevice.name = 'Card {i % 50}'\nwhen = \"op == 'layer{i // 50}'\"\n"
-            f"evidence = 'measured'\nset.key0 = {i}\nset.key1 = 1\n"
+            f"evidence = 'measured'\nset.key0 = {i}\n"
         ),
         "guards": lambda i: (
             f"[[class]]\nname = 'c{i}'\nset.key{i} = 1\n"

@@ -63,7 +63,10 @@ CsvRow take_row(std::string_view& text, char separator, int& line) {
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
-bool mentions(std::string_view line, std::string_view key_column) { return contains(lowercase(line), key_column); }
+bool mentions(std::string_view line, std::string_view key_column) {
+  const auto is_same = [](char c, char lower) { return c == lower || (is_letter(c) && c - 'A' == lower - 'a'); };
+  return std::search(line.begin(), line.end(), key_column.begin(), key_column.end(), is_same) != line.end();
+}
 
 // numpy.savetxt writes the header as it was typed, whatever separates the numbers.
 char separator_under_comment(std::string_view rows, char of_header) {
@@ -103,6 +106,7 @@ std::optional<CsvTable> find_table(std::string_view text, std::string_view separ
     const std::string_view first = first_line(text);
     if (mentions(first, key_column)) {
       for (const char separator : separators) {
+        if (first.find(separator) == std::string_view::npos) continue;
         if (auto table = table_at(text, line, separator, key_column)) return table;
       }
     }
