@@ -37,7 +37,6 @@ def write(name: str, text: str) -> str:
 def cost_of(command: list[str], statuses: tuple[int, ...]) -> Cost:
     """GNU time is small, whereas a child of this process would start with its peak memory."""
     home = {**os.environ, "RIGFIT_HOME": str(Path("home").resolve())}
-    shutil.rmtree("home", ignore_errors=True)
     start = time.perf_counter()
     done = subprocess.run(["time", "-qf", "%M", *command], env=home, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     seconds = time.perf_counter() - start
@@ -140,6 +139,11 @@ def settings_with(kind: str, count: int) -> str:
     return write(f"{kind}{count}.toml", text)
 
 
+def job_with_contexts(count: int) -> str:
+    contexts = ", ".join(f"{{ m = {i + 1}, n = 4096 }}" for i in range(count))
+    return write("sizes.toml", f"contexts = [{contexts}]\nsearch.reach = 1\n{JOB}x = [1]")
+
+
 def manifest(runtimes: int) -> str:
     return write(
         f"runtimes{runtimes}.toml", "".join(f'[[runtime]]\nid = "r{i}"\nbackend = "cpu"\n' for i in range(runtimes))
@@ -154,6 +158,9 @@ GROWING: dict[str, tuple[int, Callable[[int], list[str]]]] = {
     "check-guards": (1000, lambda n: ["check", settings_with("guards", n)]),
     "resolve-variables": (1000, lambda n: ["resolve", settings_with("variables", n), "--host", HOST, "--json"]),
     "resolve-keys": (1000, lambda n: ["resolve", plain_settings(n), "--host", HOST, "--json"]),
+    "check-contexts": (200, lambda n: ["check", job_with_contexts(n)]),
+    "tune-contexts": (200, lambda n: ["tune", job_with_contexts(n), "--device", "cpu", "--quiet"]),
+    "resolve-contexts": (200, lambda _: ["resolve", "sizes", "--no-gpu", "--context", "m=9", "--context", "n=4000"]),
     "select-runtimes": (100, lambda n: ["select", manifest(n), "--host", HOST]),
     "report-cards": (64, lambda n: ["report", profile_file(n)]),
     "compare-cards": (64, lambda n: ["compare", profile_file(n), profile_file(n)]),
@@ -166,13 +173,17 @@ GROWING: dict[str, tuple[int, Callable[[int], list[str]]]] = {
         lambda n: ["tune", "-p", "a=1", "--device", "cpu", "--", "head", "-c", str(n), "/dev/zero"],
     ),
 }
+COMES_AFTER = {"resolve-contexts": "tune-contexts"}  # which fills the store for it
 
 
 def targets(programs: Path) -> list[Target | Limit]:
-    def cost(case: Case, *statuses: int) -> Cost:
+    def cost(case: Case, *statuses: int, first: Case | None = None) -> Cost:
         folder = programs.parent / "bench-limits"
         folder.mkdir(exist_ok=True)
         os.chdir(folder)
+        shutil.rmtree("home", ignore_errors=True)
+        if first:
+            cost_of([str(programs / "rigfit"), *first()], statuses)
         return cost_of([str(programs / "rigfit"), *case()], statuses)
 
     @cache
@@ -183,7 +194,8 @@ def targets(programs: Path) -> list[Target | Limit]:
 
     def grown(name: str, factor: int, what: str) -> float:
         usual, command = GROWING[name]
-        return float(getattr(cost(partial(command, usual * factor), 0, 1), what))
+        first = partial(GROWING[COMES_AFTER[name]][1], usual * factor) if name in COMES_AFTER else None
+        return float(getattr(cost(partial(command, usual * factor), 0, 1, first=first), what))
 
     return [
         Limit("refusal-time", lambda: max(each.seconds for each in refusals()), "s", at_most=1, runs=1),

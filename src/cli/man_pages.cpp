@@ -45,6 +45,7 @@ std::string main_page(const std::vector<Command>& commands) {
     page += item(std::to_string(static_cast<int>(code)), "", meaning);
   return page + ".SH ENVIRONMENT\n" +
          item("RIGFIT_HOME", "", "Where results are stored (default ~/.local/share/rigfit)") +
+         item("RIGFIT_DEVICE_LOCK", "", "The file through which tunings take turns at a device; empty for none") +
          ".SH SEE ALSO\nThe guides and the file formats, under share/doc/rigfit.\n";
 }
 

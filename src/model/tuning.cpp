@@ -2,8 +2,8 @@
 
 #include "base/fields.hpp"
 #include "base/json.hpp"
-#include "model/record_secrets.hpp"
 #include "model/record_file.hpp"
+#include "model/record_secrets.hpp"
 
 namespace rigfit {
 

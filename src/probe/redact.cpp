@@ -180,12 +180,14 @@ std::string Redactor::without_paths(std::string_view text) const {
     for (const std::string& folder : folders_) {
       if (rest.starts_with(folder)) known = std::max(known, folder.size());
     }
-    const bool is_quoted = at > 0 && (text[at - 1] == '\'' || text[at - 1] == '"') && !is_system_path(rest.substr(0, path_length(rest, 0)));
+    const bool is_quoted = at > 0 && (text[at - 1] == '\'' || text[at - 1] == '"') &&
+                           !is_system_path(rest.substr(0, path_length(rest, 0)));
     const size_t quoted = is_quoted ? quoted_length(rest, text[at - 1]).value_or(0) : 0;
     const std::string_view path = rest.substr(0, std::max(quoted, path_length(rest, known)));
     const size_t last_slash = path.find_last_of("/\\");
     // The name of a driver's or toolkit's file helps with a bug, and tells nothing of the user.
-    const bool keeps_name = last_slash != npos && !contains(path.substr(last_slash), " ") && (contains(path.substr(last_slash), ".so") || (known > 0 && last_slash == known));
+    const bool keeps_name = last_slash != npos && !contains(path.substr(last_slash), " ") &&
+                            (contains(path.substr(last_slash), ".so") || (known > 0 && last_slash == known));
     if (is_system_path(path)) {
       result += path;
     } else {

@@ -21,7 +21,8 @@ class Resolution::Wording {
 
   Settings write() {
     for (size_t i = 0; i < policy_.context.size(); ++i) {
-      if (!resolution_.context_[i].is_null()) settings_.context.members().push_back({policy_.context[i].name, resolution_.context_[i]});
+      if (!resolution_.context_[i].is_null())
+        settings_.context.members().push_back({policy_.context[i].name, resolution_.context_[i]});
     }
     for (size_t offer = 0; offer < resolution_.offers_.size(); ++offer) add_offer(offer);
     for (const auto& [key, source] : settings_.sources)

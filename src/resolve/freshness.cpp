@@ -40,7 +40,9 @@ std::optional<std::string> settings_above(std::string folder, const std::string&
   }
 }
 
-std::string place_of(const JudgedResult& judged) { return judged.folder ? judged.folder->path : folder_of(*judged.result); }
+std::string place_of(const JudgedResult& judged) {
+  return judged.folder ? judged.folder->path : folder_of(*judged.result);
+}
 
 // Of several results for one job and context, which come newest first.
 JudgedResult speaker_among(std::vector<JudgedResult> rivals, const std::string& callers_command) {
@@ -56,7 +58,8 @@ JudgedResult speaker_among(std::vector<JudgedResult> rivals, const std::string& 
   if (!newest.serves() || !moves_with_its_folder(*newest.result)) return newest;
   for (const JudgedResult& rival : rivals) {
     if (place_of(rival) == place_of(newest) || rival.result->values == newest.result->values) continue;
-    newest.changes = {formatted("{} and {} have different results, and nothing tells which of them is asking", place_of(newest), place_of(rival))};
+    newest.changes = {formatted("{} and {} have different results, and nothing tells which of them is asking",
+                                place_of(newest), place_of(rival))};
     break;
   }
   return newest;
@@ -164,7 +167,8 @@ std::vector<JudgedResult> Freshness::judge(const std::vector<TunedResult>& resul
   std::map<std::string, FoundFolder> nearest;  // by job
   for (const TunedResult& result : results) {
     const auto& folder = all.emplace_back(judge_alone(result, host, facts, Look::near_caller)).folder;
-    if (folder && (!nearest.contains(result.job) || folder->distance < nearest.at(result.job).distance)) nearest[result.job] = *folder;
+    if (folder && (!nearest.contains(result.job) || folder->distance < nearest.at(result.job).distance))
+      nearest[result.job] = *folder;
   }
   std::map<std::string, std::vector<JudgedResult>> rivals;
   for (JudgedResult& judged : all) {

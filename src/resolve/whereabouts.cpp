@@ -63,7 +63,8 @@ std::string Whereabouts::named_in_command(const std::string& file_name) const {
   return {};
 }
 
-std::vector<FoundFolder> Whereabouts::folders_to_try(const std::string& tuned_in, const std::vector<Dependency>& depends) const {
+std::vector<FoundFolder> Whereabouts::folders_to_try(const std::string& tuned_in,
+                                                     const std::vector<Dependency>& depends) const {
   std::vector<FoundFolder> folders;
   const auto add = [&](const std::string& start, size_t distance) {
     folders.push_back({start, distance});

@@ -48,7 +48,8 @@ class Whereabouts {
   [[nodiscard]] const Caller& caller() const { return caller_; }
 
  private:
-  [[nodiscard]] std::vector<FoundFolder> folders_to_try(const std::string& tuned_in, const std::vector<Dependency>& depends) const;
+  [[nodiscard]] std::vector<FoundFolder> folders_to_try(const std::string& tuned_in,
+                                                        const std::vector<Dependency>& depends) const;
 
   Caller caller_;
   std::string working_folder_;

@@ -51,6 +51,13 @@ Value Space::config_at(const Point& point) const {
   return config;
 }
 
+Value Space::first_config() const {
+  Random random(0);
+  Point point(parameters.size());
+  if (!repair(point, random)) point = draw(random, 200'000).value_or(point);
+  return config_at(point);
+}
+
 std::optional<Point> Space::point_of(const Value& config) const {
   Point point;
   for (const Parameter& parameter : parameters) {

@@ -25,6 +25,7 @@ class Space {
   static constexpr expr::Slot first_parameter_slot = expr::Slot{1} << 48;
 
   [[nodiscard]] Value config_at(const Point& point) const;
+  [[nodiscard]] Value first_config() const;  // of each parameter's first value, or else any that is valid
   [[nodiscard]] std::optional<Point> point_of(const Value& config) const;  // empty when it is not in the space
 
   // Makes absent what does not exist, and draws what has come to exist. False when a constraint fails.

@@ -65,7 +65,7 @@ Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bo
       (references_.find("output") == nullptr || (gates.file && references_.find("file") == nullptr)))
     require_sound_baseline(run_once(*job().baseline, std::nullopt, true));
   if (default_gate_ && !default_gate_->has_reference() && !std::exchange(has_sought_reference_, true)) {
-    const Value first = job().baseline.value_or(first_configuration(job().space));
+    const Value first = job().baseline.value_or(job().space.first_config());
     if (first != config) {
       const Trial trial = run_once(first, std::nullopt, true);
       if (job().baseline) require_sound_baseline(trial);

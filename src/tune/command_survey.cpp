@@ -6,7 +6,6 @@
 #include "base/format.hpp"
 #include "platform/system.hpp"
 #include "tune/command_line.hpp"
-#include "tune/default_gate.hpp"
 #include "tune/kernel/section.hpp"
 
 namespace rigfit::tune {
@@ -14,7 +13,7 @@ namespace {
 
 std::vector<Value> sample_of(const Job& job) {
   constexpr int draws = 256;
-  std::vector<Value> configs = {job.baseline.value_or(first_configuration(job.space))};
+  std::vector<Value> configs = {job.baseline.value_or(job.space.first_config())};
   std::set<Point> points;
   Random random(0);
   for (int i = 0; i < draws; ++i) {

@@ -88,13 +88,6 @@ std::optional<std::string> DefaultGate::judge(const Value& config, int port, con
   return difference_of(own);
 }
 
-Value first_configuration(const Space& space) {
-  Random random(0);
-  Point point(space.parameters.size());
-  if (!space.repair(point, random)) point = space.draw(random, 200'000).value_or(point);
-  return space.config_at(point);
-}
-
 void doubt_winner_without_baseline(Tuning& tuning) {
   constexpr double clearly_longer = 1.2;
   if (!tuning.best || tuning.interrupted) return;

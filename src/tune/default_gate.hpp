@@ -40,9 +40,6 @@ class DefaultGate {
   bool has_seen_repeat_ = false;
 };
 
-// The configuration of each parameter's first value, or else any.
-Value first_configuration(const Space& space);
-
 // Without a baseline, a configuration that printed something else and took longer may be the one that did the work.
 // Then nothing wins.
 void doubt_winner_without_baseline(Tuning& tuning);

@@ -30,8 +30,14 @@ bool may_use_cpu(const Job& job) {
 EnergyCounter energy_counter(const Job& job, const SessionSetup& setup, const Device& device,
                              const TuneOptions& options) {
   if (!setup.pin) throw InputError(0, "energy is counted on one device, so it does not go with --device all");
-  if (may_use_cpu(job) && device.is_gpu() && options.warn)
-    options.warn(formatted("only the energy of {} is counted, which favours the cpu back end", device.name));
+  if (may_use_cpu(job) && device.is_gpu()) {
+    throw InputError(
+        0,
+        formatted("only the energy of {} is counted, so the cpu back end would win unfairly; leave it out of "
+                  "the 'values' of '{}'",
+                  device.name, job.runtime_parameter),
+        job.file);
+  }
   return {device, setup.worker, options.warn};
 }
 
@@ -166,7 +172,7 @@ SessionResult tune_job(const Job& job, const SessionSetup& setup, TuneOptions op
   options.margin = job.margin;
   options.baseline = job.baseline;
   const bool lacks_reference = job.gates.is_default && !job.baseline;
-  if (lacks_reference) options.first = first_configuration(job.space);
+  if (lacks_reference) options.first = job.space.first_config();
   SessionResult result{.saved_as = folder + "/tuning.json"};
   Tuning& tuning = result.tuning;
   try {

@@ -7,7 +7,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from bed import RIGFIT, Bed
+from bed import RIGFIT, Bed, machine
 
 METRIC = "metric.regex = 'ms=([0-9]+)'\n"
 JOB = "app = 'chat'\nspace.x = [2, 4, 8]\n" + METRIC
@@ -268,6 +268,20 @@ class Recipes(Project):
         for gib, model, expected in ((15.99, 1, 2), (8, 1, None), (16, 17, None)):
             host["devices"][-1].update(memory_bytes=int(gib * 2**30), cpu_family=25, cpu_model=model)
             self.assertEqual(self.served("--host", self.write("host.json", host), app="chat.toml"), expected)
+
+
+class Measured(Bed):
+    def test_a_formula_may_ask_for_another_devices_figure_and_check_names_a_wrong_keyword(self):
+        profile = machine()
+        figure = {**profile["measurements"][0], "device": "cpu", "backend": "cpu", "value": 50}
+        profile["measurements"].append(figure)
+        settings = f"""[[class]]\nname = 'all'\ncompute.rate = "measured('{figure["name"]}', device='cpu')"\n"""
+        answer = self.record("resolve", self.write("a.toml", settings), "--host", self.write("p.json", profile))
+        self.assertEqual(answer["values"], {"rate": 50})
+        self.assertIn(
+            "'devise'",
+            self.rigfit("check", self.write("a.toml", settings.replace("device", "devise")), status=1).stdout,
+        )
 
 
 class Turns(Bed):

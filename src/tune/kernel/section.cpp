@@ -213,16 +213,13 @@ void KernelSection::read_reference(const JobReader& reader, const Value& table) 
     return form.fixed.role == Argument::Role::output && !form.fixed.expect;
   });
   const Value* given = table.find("reference");
-  if (given == nullptr && !(is_needed && job.baseline)) {
-    if (is_needed)
-      job.warnings.emplace_back(
-          "an output has no 'expect' file, and the job no reference or baseline, so it is not checked");
-    return;
-  }
+  if (given == nullptr && !is_needed) return;
   Value merged = table;
-  Value config = job.baseline.value_or(Value::Object{});
-  for (const Parameter& parameter : job.baseline ? std::vector<Parameter>{} : job.space.parameters)
-    config.set(parameter.name, parameter.domain.at(0));
+  Value config = job.baseline ? *job.baseline : job.space.first_config();
+  // A reference's own `config` may bring a parameter into being.
+  for (const Parameter& parameter : job.space.parameters) {
+    if (given != nullptr && !job.baseline) config.set(parameter.name, parameter.domain.at(0));
+  }
   if (given != nullptr) refuse_unknown_keys(*given, with(launcher_keys(), {"config"}));
   for (const auto& [key, value] : given != nullptr ? given->members() : Value::Object{}) {
     merged.set(key, value);
