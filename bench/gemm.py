@@ -1,8 +1,11 @@
-"""Our CPU GEMM against the faster of OpenBLAS and oneDNN. `rigfit profile` itself interleaves their samples."""
+"""Our CPU GEMM against the fastest of OpenBLAS, oneDNN and MKL. `rigfit profile` itself interleaves their samples."""
 
 from __future__ import annotations
 
 import json
+import math
+import os
+import random
 import statistics
 from collections.abc import Callable
 from functools import cache, partial
@@ -12,20 +15,49 @@ from pathlib import Path
 from pairs import Limit, Target, output_of, seconds_of
 
 SHAPES = ("1x4096x4096", "32x4096x4096", "512x4096x4096", "1024x1024x1024", "2048x2048x2048")
-PEERS = ("OpenBLAS", "oneDNN")
+PEERS = ("OpenBLAS", "oneDNN", "MKL")
 RUNS = 3
+SEED = int(os.environ.get("RIGFIT_BENCH_SEED", "1"))
+# The least and most of M, N and K.
+KINDS = {
+    "odd": ((65, 1500), (65, 1500), (65, 1500)),
+    "few columns": ((200, 8000), (1, 24), (100, 4000)),
+    "small": ((4, 130), (4, 130), (4, 130)),
+    "long K": ((8, 200), (8, 200), (4000, 60000)),
+}
+NARROWING = {
+    "widest": [],
+    "avx2": [
+        "RIGFIT_CPU_ISA=avx2",
+        "OPENBLAS_CORETYPE=Haswell",
+        "ONEDNN_MAX_CPU_ISA=AVX2",
+        "MKL_ENABLE_INSTRUCTIONS=AVX2",
+    ],
+}
 
 
-def gemm_command(rigfit: str, shape: str) -> list[str]:
+def random_shapes() -> list[str]:
+    """Five of each kind, even in the logarithm. One has a single column."""
+    draw = random.Random(SEED)
+    sizes = [
+        [round(math.exp(draw.uniform(math.log(least), math.log(most)))) for least, most in ranges]
+        for ranges in KINDS.values()
+        for _ in range(5)
+    ]
+    sizes[5][1] = 1
+    return ["x".join(map(str, size)) for size in sizes]
+
+
+def gemm_command(rigfit: str, shape: str, isa: str = "widest") -> list[str]:
     # With either variable set, OpenBLAS may not take its best kernels.
     unforced = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
     narrowed = ["--backend", "cpu", "--only", "gemm", "--dtype", "fp32", "--shape", shape]
-    return [*unforced, rigfit, "profile", "--json", "--no-save", *narrowed]
+    return [*unforced, *NARROWING[isa], rigfit, "profile", "--json", "--no-save", *narrowed]
 
 
 @cache
-def ratio_in_run(rigfit: str, shape: str, run: int) -> float:
-    profile = json.loads(output_of(*gemm_command(rigfit, shape), "--budget", "8s"))
+def ratio_in_run(rigfit: str, shape: str, run: int, isa: str = "widest") -> float:
+    profile = json.loads(output_of(*gemm_command(rigfit, shape, isa), "--budget", "8s" if shape in SHAPES else "6s"))
     rows = {row["params"]["implementation"]: row for row in profile["measurements"]}
     if any(name not in rows for name in ("rigfit", *PEERS)):
         raise SystemExit(f"{shape} lacks a figure: {profile['skipped']}")
@@ -41,9 +73,31 @@ def mean_in_run(rigfit: str, run: int) -> float:
     return statistics.geometric_mean(ratio_in_run(rigfit, shape, run) for shape in SHAPES)
 
 
+def over_random_shapes(rigfit: str, isa: str, summary: Callable[[list[float]], float]) -> float:
+    return summary([ratio_in_run(rigfit, shape, 0, isa) for shape in random_shapes()])
+
+
+def random_shape_targets(rigfit: str, isa: str) -> list[Limit]:
+    summaries: list[tuple[str, Callable[[list[float]], float], float]] = [
+        ("mean", statistics.geometric_mean, 1.0),
+        ("least", min, 0.85),
+    ]
+    return [
+        Limit(
+            f"gemm-shapes-{isa}-{name}",
+            partial(over_random_shapes, rigfit, isa, summary),
+            "of the fastest peer",
+            at_least=at_least,
+            runs=1,
+            warm_up=False,
+        )
+        for name, summary, at_least in summaries
+    ]
+
+
 def over_runs(name: str, ratio: Callable[[int], float], at_least: float) -> Limit:
     runs = count()
-    return Limit(name, lambda: ratio(next(runs)), "of the faster peer", at_least=at_least, runs=RUNS, warm_up=False)
+    return Limit(name, lambda: ratio(next(runs)), "of the fastest peer", at_least=at_least, runs=RUNS, warm_up=False)
 
 
 def targets(programs: Path) -> list[Target | Limit]:
@@ -52,5 +106,6 @@ def targets(programs: Path) -> list[Target | Limit]:
     return [
         *(over_runs(f"gemm-cpu-{shape}", partial(ratio_in_run, rigfit, shape), 0.85) for shape in SHAPES),
         over_runs("gemm-cpu-mean", partial(mean_in_run, rigfit), 1.0),
+        *(target for isa in NARROWING for target in random_shape_targets(rigfit, isa)),
         Limit("gemm-cpu-tuning", tune_largest, "s", at_most=20, runs=1, warm_up=False),
     ]

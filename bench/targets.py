@@ -10,6 +10,7 @@ import limits
 import measuring
 import probing
 import resolving
+import stability
 import tuning
 from pairs import Target, check, compare
 
@@ -19,6 +20,7 @@ import fleet
 def main(programs: Path, prefixes: tuple[str, ...]) -> int:
     every = [
         *measuring.targets(programs),
+        *stability.targets(programs),
         *gemm.targets(programs),
         *gemm_opencl.targets(programs),
         *probing.targets(programs),

@@ -35,7 +35,7 @@ ExitCode compare_two(const Strings& files, const Arguments& arguments) {
   comparison.old_file = files[0];
   comparison.new_file = files[1];
   const bool compared = std::any_of(comparison.ratios.begin(), comparison.ratios.end(),
-                                    [](const FigureRatio& row) { return row.ratio.has_value(); });
+                                    [](const FigureRatio& row) { return row.ratio && row.verdict != Drift::unjudged; });
   if (!compared) comparison.warnings.emplace_back("no figure could be compared");
   redaction.print(encode(comparison), comparison_summary(comparison, before.host, after.host));
   for (const std::string& warning : comparison.warnings) warn(warning);

@@ -121,9 +121,10 @@ ExitCode run(const Arguments& arguments) {
 
   const Profile profile = [&] {
     ProgressBar bar;
-    return run_profile(host, request, probing.worker, [&](int64_t done, int64_t total, const std::string& doing) {
+    const auto show = [&](int64_t done, int64_t total, const std::string& doing) {
       if (!arguments.has("--quiet")) bar.show(done, total, doing);
-    });
+    };
+    return run_profile(host, request, probing.worker, show, saved_history(store_folder(), host));
   }();
   const Saves saves = save(profile, arguments);
   present(profile, arguments);

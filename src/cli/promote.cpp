@@ -22,12 +22,14 @@ void add_to(const std::string& out, const Promotion& promotion) {
                       FileLock::Afterwards::remove);
   const std::string old = path_exists(out) ? read_file(out) : "";
   std::string bytes;
+  Strings notes;
   try {
-    bytes = old.empty() ? promotion.text() : with_entries(old, promotion.entries);
+    bytes = old.empty() ? promotion.text() : with_entries(old, promotion.entries, notes);
     load_policy(out, [&](const std::string& path) { return path == out ? bytes : read_file(path); });
   } catch (const InputError& error) {
     throw InputError(0, "it is left as it was, since with the new entries it would not load: " + error.cause(), out);
   }
+  for (const std::string& note : notes) warn(note);
   save_keeping_identity(out, bytes);
 }
 

@@ -70,7 +70,9 @@ void Cblas::gemm(const Call& call) const {
 
 void Cblas::gemv(const Call& call) const {
   const auto n = static_cast<int>(call.n);
-  gemv_(row_major, transposed, static_cast<int>(call.k), n, 1, call.b, n, call.a, 1, 0, call.c, 1);
+  const auto k = static_cast<int>(call.k);
+  if (n == 1) return gemv_(row_major, as_stored, static_cast<int>(call.m), k, 1, call.a, k, call.b, 1, 0, call.c, 1);
+  gemv_(row_major, transposed, k, n, 1, call.b, n, call.a, 1, 0, call.c, 1);
 }
 
 }  // namespace rigfit::blas

@@ -30,7 +30,7 @@ class Cblas {
 
   [[nodiscard]] bool takes(Number input) const;
   void gemm(const Call& call) const;
-  void gemv(const Call& call) const;  // for one row of fp32
+  void gemv(const Call& call) const;  // for one row or one column of fp32
 
   std::string path;
   std::string version;

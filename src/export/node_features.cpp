@@ -31,8 +31,8 @@ std::optional<double> assured(const Profile& profile, const std::vector<const De
     double best = 0;
     for (const Measurement& figure : profile.measurements) {
       const Value* sparse = figure.subject.params.find("sparse");
-      if (figure.subject.device == device->id && figure.subject.name == name &&
-          !has(figure.flags, flag::above_ceiling) && (sparse == nullptr || *sparse != Value(true)))
+      if (figure.subject.device == device->id && figure.subject.name == name && figure.flags.empty() &&
+          (sparse == nullptr || *sparse != Value(true)))
         best = std::max(best, figure.value);
     }
     if (best > 0) least = std::min(least.value_or(best), best);

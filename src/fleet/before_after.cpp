@@ -113,7 +113,7 @@ FigureRatio ratio_of(const Measurement& before, const Measurement& after, double
   const double high = after.high.value_or(after.value) / before.low.value_or(before.value);
   const int direction = direction_of(after);
   const double speed = direction > 0 ? *row.ratio : 1 / *row.ratio;
-  if (direction == 0) {
+  if (direction == 0 || !before.flags.empty() || !after.flags.empty()) {
     row.verdict = Drift::unjudged;
   } else if (high < 1 || low > 1) {
     row.verdict = speed < 1 - threshold ? Drift::slower : speed > 1 + threshold ? Drift::faster : Drift::same;

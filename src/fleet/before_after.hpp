@@ -4,7 +4,8 @@
 
 namespace rigfit {
 
-// A figure has regressed when it is worse by more than `threshold`, and the two intervals do not meet.
+// A figure has regressed when it is worse by more than `threshold`, the two intervals do not meet, and
+// neither side has a flag.
 Comparison compare_profiles(const Profile& before, const Profile& after, double threshold);
 
 }  // namespace rigfit

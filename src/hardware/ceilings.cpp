@@ -12,6 +12,8 @@ std::optional<double> for_all_units(const Device& device, const Rates& rates, st
   return static_cast<double>(rate->second) * static_cast<double>(*device.compute_units);
 }
 
+}  // namespace
+
 // x86 cores have at most two FMA units (en.wikichip.org/wiki/flops). Zen 1 splits 256-bit vectors, and Zen 4 512-bit
 // ones. Models with a single or narrower unit cannot be told from here, so for them this is only an upper bound.
 std::optional<double> x86_fp32_lanes(const Device& cpu) {
@@ -25,8 +27,6 @@ std::optional<double> x86_fp32_lanes(const Device& cpu) {
   if (cpu.cpu_family == zen_1_and_2 && cpu.cpu_model < first_zen_2_model) return 8;
   return cpu.cpu_family == zen_5 ? widest : 16;
 }
-
-}  // namespace
 
 std::optional<double> flops_per_cycle(const Device& device, Precision precision) {
   if (device.kind == DeviceKind::cpu) {

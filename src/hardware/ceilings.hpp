@@ -15,8 +15,11 @@ constexpr auto enum_names(Precision /*tag*/) { return std::array{"fp32", "fp64",
 // form where there is one. A multiply-add is 2. Empty when no table knows it.
 std::optional<double> flops_per_cycle(const Device& device, Precision precision);
 
-// The same for the matrix units. `input` is a format such as "bf16" or "int8"; `accumulate` is "fp32", "fp16" or
-// "int32". A sparse product counts its zeros, as data sheets do.
+// The fp32 lanes of one x86 core's FMA units. For models with a single or narrower unit, only an upper bound.
+std::optional<double> x86_fp32_lanes(const Device& cpu);
+
+// As `flops_per_cycle`, for the matrix units. `input` is a format such as "bf16" or "int8"; `accumulate` is "fp32",
+// "fp16" or "int32". A sparse product counts its zeros, as data sheets do.
 std::optional<double> matrix_operations_per_cycle(const Device& device, std::string_view input,
                                                   std::string_view accumulate, bool sparse);
 

@@ -26,6 +26,19 @@ Answer attempt(Step step) {
   return answer;
 }
 
+void serve_steps(Backend backend, Bench& bench, const SendMessage& send, const ReceiveMessage& receive) {
+  while (const auto message = receive()) {
+    const auto step = decoded<Step>(*message);
+    const Answer answer = attempt([&](Findings& findings) {
+      if (step.starts_round) bench.claim_memory();
+      bench.plan.budget_seconds = step.seconds_each;
+      run_benchmark(benchmark_named(step.benchmark), bench, backend, findings);
+    });
+    send(encode(answer));
+    if (answer.needs_restart) return;
+  }
+}
+
 // Clocks drift, above all on a shared host. A peak that a product has just beaten is measured again.
 void add_shares(Assignment& job, Bench& bench, double deadline, std::vector<Measurement>& figures) {
   for (Measurement& figure : figures) gemm::add_shares(figure, job.yardsticks);
@@ -78,7 +91,6 @@ void describe(Fields& fields, Assignment& assignment) {
   fields.required("device", assignment.device);
   fields.required("cpu", assignment.cpu);
   fields.required("backend", assignment.backend);
-  fields.required("benchmarks", assignment.benchmarks);
   fields.required("seconds_each", assignment.seconds_each);
   fields.required("scope", assignment.scope);
   fields.optional("problems", assignment.problems);
@@ -86,6 +98,12 @@ void describe(Fields& fields, Assignment& assignment) {
   fields.defaulted("problems_seconds", assignment.problems_seconds);
   fields.defaulted("most_seconds_per_problem", assignment.most_seconds_per_problem);
   fields.defaulted("first_figure_seconds", assignment.first_figure_seconds);
+}
+
+void describe(Fields& fields, Step& step) {
+  fields.required("benchmark", step.benchmark);
+  fields.required("seconds_each", step.seconds_each);
+  fields.required("starts_round", step.starts_round);
 }
 
 void describe(Fields& fields, Answer& answer) {
@@ -96,7 +114,7 @@ void describe(Fields& fields, Answer& answer) {
   fields.defaulted("needs_restart", answer.needs_restart);
 }
 
-void serve_measure(const Value& request, const SendMessage& send) {
+void serve_measure(const Value& request, const SendMessage& send, const ReceiveMessage& receive) {
   auto job = decoded<Assignment>(request);
   const double start = now_seconds();
   std::unique_ptr<Executor> executor;
@@ -108,16 +126,11 @@ void serve_measure(const Value& request, const SendMessage& send) {
     plan.sample_seconds = std::clamp(job.seconds_each / 12, 1e-3, plan.sample_seconds);
     bench = std::make_unique<Bench>(*executor, job.device, job.cpu, plan);
     bench->scope = job.scope;
+    bench->look_for_other_users(std::min(1.2, 5 * job.seconds_each));
     findings.sensors = bench->telemetry->sensors(job.scope.sweeps ? std::min(0.8, 4 * job.seconds_each) : 0);
   })));
   if (!bench) return;
-  for (const std::string& name : job.benchmarks) {
-    const Answer answer =
-        attempt([&](Findings& findings) { run_benchmark(benchmark_named(name), *bench, job.backend, findings); });
-    send(encode(answer));
-    if (answer.needs_restart) return;
-  }
-  serve_problems(job, *bench, start, send);
+  job.problems.empty() ? serve_steps(job.backend, *bench, send, receive) : serve_problems(job, *bench, start, send);
 }
 
 }  // namespace rigfit

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
 
+#include "backends/cpu/executor.hpp"
 #include "base/cleanup.hpp"
 #include "base/error.hpp"
 #include "measure/energy.hpp"
@@ -15,8 +17,6 @@ namespace rigfit {
 namespace {
 
 constexpr double busy_share = 0.1;
-constexpr double noisy_error = 0.05;
-constexpr double noisy_latency_error = 0.15;  // a few microseconds are at the scheduler's mercy
 
 int64_t free_bytes(const Capabilities& can, const Device& device) {
   int64_t bytes = std::min(can.free_bytes, device.free_memory_bytes.value_or(can.free_bytes));
@@ -32,6 +32,7 @@ Bench::Bench(Executor& opened, Device facts, Device host_cpu, SamplingPlan sampl
       cpu(std::move(host_cpu)),
       plan(std::move(sampling)),
       memory_limit(free_bytes(can(), device) / 2),
+      timer(dynamic_cast<cpu::Cores*>(&opened) != nullptr),
       telemetry(std::make_unique<Telemetry>(device, sensors)) {
   // A CPU driver's threads sleep between launches, and the scheduler takes a while to spread them out again.
   if (can().runs_on_cpu && device.kind != DeviceKind::cpu) plan.sample_seconds *= 2;
@@ -64,13 +65,22 @@ int64_t Bench::claim_memory() {
   return memory_limit;
 }
 
+void Bench::look_for_other_users(double most_seconds) {
+  if (!device.is_gpu()) return;
+  for (const double give_up = now_seconds() + most_seconds;;) {
+    const Reading reading = telemetry->read();
+    const auto share = reading.values.find(Sensed::utilisation);
+    if (share == reading.values.end()) return;
+    utilisation_ = share->second;
+    if (share->second <= busy_share || now_seconds() >= give_up) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
 double Bench::timed(const std::function<void()>& enqueue) {
   const double start = now_seconds();
   const std::optional<double> by_device = executor.time(enqueue);
-  const double by_host = now_seconds() - start;
-  if (by_device && *by_device > 0 && *by_device <= 1.02 * by_host + 1e-5) return *by_device;
-  host_timed = true;
-  return by_host;
+  return timer.judge(by_device, now_seconds() - start);
 }
 
 int64_t Bench::calibrated(const TimedRun& run, int64_t max_work) const {
@@ -80,7 +90,7 @@ int64_t Bench::calibrated(const TimedRun& run, int64_t max_work) const {
 }
 
 Measurement Bench::measure(const TimedRun& run, int64_t work, std::optional<double> amount_per_unit) {
-  host_timed = false;
+  timer.start_counting();
   const ForeignLoad load;
   Watch watch(*telemetry);
   const TimedRun watched = [&](int64_t units) {
@@ -103,7 +113,7 @@ Measurement Bench::measure(const TimedRun& run, int64_t work, std::optional<doub
 std::vector<Measurement> Bench::measure_in_turns(const std::vector<std::function<double()>>& turns,
                                                  double amount_per_unit, double seconds) {
   constexpr int fewest_rounds = 3;
-  host_timed = false;
+  timer.start_counting();
   const ForeignLoad load;
   Watch watch(*telemetry);
   const double start = now_seconds();
@@ -132,13 +142,11 @@ Measurement Bench::figure_of(const Sampled& sampled, std::optional<double> amoun
                      .high = amount_per_unit ? *amount_per_unit / time.low : time.high,
                      .spread = time.spread,
                      .samples = sampled.samples};
-  if (time.relative_error() > (amount_per_unit ? noisy_error : noisy_latency_error))
-    figure.flags.emplace_back(flag::noisy);
+
   // A discrete GPU's own rates do not depend on what the host's cores are doing.
   const bool host_matters = can().shares_host_memory || !amount_per_unit;
-  if ((foreign_share > busy_share && host_matters) || device.utilisation > busy_share)
-    figure.flags.emplace_back(flag::busy);
-  if (host_timed) figure.flags.emplace_back(flag::host_timed);
+  if ((foreign_share > busy_share && host_matters) || utilisation_ > busy_share) figure.flags.emplace_back(flag::busy);
+  if (timer.mostly_used_the_host()) figure.flags.emplace_back(flag::host_timed);
   figure.details.set("kernels", can().kernels);
   if (sampled.work > 0) figure.details.set("sample_seconds", time.median * static_cast<double>(sampled.work));
   return figure;
@@ -152,6 +160,7 @@ void Bench::count_joules(const std::function<void()>& benchmark) {
   for (Measurement& figure : findings.measurements) {
     figure.ceiling.reset();
     std::erase(figure.flags, flag::above_ceiling);
+    std::erase(figure.flags, flag::shared_core);
     figure.details.set("counter", telemetry->energy_source());
   }
 }

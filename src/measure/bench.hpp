@@ -2,6 +2,7 @@
 
 #include "backends/executor.hpp"
 #include "measure/checking.hpp"
+#include "measure/timer_check.hpp"
 #include "model/profile.hpp"
 #include "platform/sysroot.hpp"
 #include "sampling/sampler.hpp"
@@ -43,7 +44,10 @@ class Bench {
   // What another benchmark may allocate. Frees the working set to make it so.
   int64_t claim_memory();
 
-  // By the device's timer, unless that is missing or contradicts the host's clock.
+  // Reads the GPU's utilisation afresh. It averages over up to a second, so work of our own is given time to fade.
+  void look_for_other_users(double most_seconds);
+
+  // By the device's timer, once that has agreed with the host's clock.
   double timed(const std::function<void()>& enqueue);
   [[nodiscard]] int64_t calibrated(const TimedRun& run, int64_t max_work) const;
 
@@ -67,8 +71,8 @@ class Bench {
   const Device device;
   const Device cpu;
   SamplingPlan plan;
-  int64_t memory_limit;     // half of what was free at the start
-  bool host_timed = false;  // whether `timed` has fallen back on the host's clock
+  int64_t memory_limit;  // half of what was free at the start
+  TimerCheck timer;
   Scope scope;
   Findings findings;
   const std::unique_ptr<Telemetry> telemetry;
@@ -78,6 +82,7 @@ class Bench {
                                       double foreign_share) const;
 
   std::unique_ptr<WorkingSet> working_set_;
+  std::optional<double> utilisation_ = device.utilisation;  // by other programs
   bool counts_joules_ = false;
 };
 

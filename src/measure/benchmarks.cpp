@@ -32,6 +32,8 @@ Strings Benchmark::figure_names() const {
 
 bool Benchmark::needs_device_queue() const { return name.starts_with("transfer.") || name.starts_with("launch."); }
 
+bool Benchmark::repeats() const { return name != "caches" && !name.starts_with("energy."); }
+
 std::span<const Benchmark> all_benchmarks() {
   using enum Benchmark::Set;
   using enum KernelId;

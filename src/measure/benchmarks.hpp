@@ -19,6 +19,7 @@ struct Benchmark {
 
   [[nodiscard]] Strings figure_names() const;
   [[nodiscard]] bool needs_device_queue() const;  // and so is meaningless on the CPU back end
+  [[nodiscard]] bool repeats() const;             // in rounds; the others need all their time in one piece
 };
 
 // In the order in which they run.

@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include "backends/cpu/executor.hpp"
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "hardware/ceilings.hpp"
 #include "measure/benchmarks.hpp"
+#include "measure/cpu_ceiling.hpp"
 #include "measure/recurrences.hpp"
 
 namespace rigfit {
@@ -42,6 +44,15 @@ void check_results(const std::vector<Word>& found, size_t per_group, Number form
   }
 }
 
+void add_ceiling(Measurement& figure, Bench& bench, Number format, std::optional<double> hertz) {
+  const auto per_cycle = flops_per_cycle(bench.device, precision_of(format));
+  const auto* cores = dynamic_cast<const cpu::Cores*>(&bench.executor);
+  if (cores == nullptr || !per_cycle || !hertz) return set_clocked_ceiling(figure, bench.device, per_cycle, hertz);
+  const std::string& instructions = cores->instruction_set();
+  set_cpu_ceiling(figure, bench.device,
+                  {instructions, format, *hertz, instructions == "avx512" && has_one_wide_unit(bench.executor)});
+}
+
 template <class Word>
 Measurement peak_rate(Bench& bench, Number format) {
   Executor& executor = bench.executor;
@@ -72,7 +83,7 @@ Measurement peak_rate(Bench& bench, Number format) {
   const int64_t numbers = groups * group_bytes * 8 / bits_of(format);
   Measurement figure = bench.measure(run, rounds, 2.0 * steps_per_round * static_cast<double>(numbers));
   check_results(read_values<Word>(*results, 0, groups * per_group), per_group, format, kernel.recurrence, rounds);
-  set_clocked_ceiling(figure, bench.device, flops_per_cycle(bench.device, precision_of(format)), clocks.hertz());
+  add_ceiling(figure, bench, format, clocks.hertz());
   return figure;
 }
 

@@ -106,6 +106,12 @@ class Hierarchy {
     return figure;
   }
 
+  // A CPU's private caches are advertised truly, so a size far from that shows a neighbour, or unlucky pages.
+  [[nodiscard]] bool is_in_doubt(size_t level, int64_t bytes) const {
+    if (!bench_.can().runs_on_cpu || !advertised_[level]) return false;
+    return std::abs(static_cast<double>(bytes) / static_cast<double>(*advertised_[level]) - 1) > 0.25;
+  }
+
   static std::string name(size_t level, const char* property) { return formatted("cache.l{}.{}", level + 1, property); }
 
   void add(const std::string& figure_name, const Value& params, Measurement figure) {
@@ -119,6 +125,7 @@ class Hierarchy {
         .value = static_cast<double>(level.bytes), .unit = "B", .low = level.low_bytes, .high = level.high_bytes};
     if (busy_) size.flags.emplace_back(flag::busy);
     if (advertised_[number]) size.details.set("advertised_bytes", *advertised_[number]);
+    if (is_in_doubt(number, level.bytes)) size.flags.emplace_back(flag::unsure);
     add(name(number, "size"), params, size);
     add(name(number, "latency"), params, hit);
     if (miss.value <= hit.value)
@@ -138,6 +145,7 @@ class Hierarchy {
       const auto flagged = [&] {
         Measurement figure = observe();
         if (busy_) add_once(figure.flags, flag::busy);
+        if (figure.low == figure.high && is_in_doubt(number, cache.bytes)) add_once(figure.flags, flag::unsure);
         return figure;
       };
       if (bench_.wants(name(number, property))) bench_.add_or_skip(Value::Object{}, flagged, name(number, property));
@@ -146,7 +154,12 @@ class Hierarchy {
     attempt("line", [&] {
       if (bench_.can().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
         throw Error(Failure::unsupported, "not observed: this process gets under half of the advertised size");
-      return exact(static_cast<double>(observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu)), "B");
+      const int64_t bytes = observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu);
+      Measurement line = exact(static_cast<double>(bytes), "B");
+      // A CPU's levels share one line size; prefetchers can make it look otherwise.
+      if (!nearest_line_) nearest_line_ = bytes;
+      if (bench_.can().runs_on_cpu && bytes != *nearest_line_) line.flags.emplace_back(flag::unsure);
+      return line;
     });
     if (number == 0) {
       attempt("sector", [&] {
@@ -192,6 +205,7 @@ class Hierarchy {
   int64_t stride_ = bench_.can().runs_on_cpu ? 64 : 128;
   Chase chase_;
   std::vector<CurvePoint> curve_;
+  std::optional<int64_t> nearest_line_;
   bool busy_ = false;
 };
 

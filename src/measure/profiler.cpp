@@ -10,6 +10,8 @@
 #include "measure/benchmarks.hpp"
 #include "measure/gemm/race.hpp"
 #include "measure/gemm/shares.hpp"
+#include "measure/intervals.hpp"
+#include "measure/schedule.hpp"
 #include "model/recommend.hpp"
 #include "probe/pinning.hpp"
 
@@ -20,6 +22,34 @@ namespace {
 constexpr double gemm_aim = 0.92;
 constexpr double gemm_limit = 0.97;
 constexpr double others_share = 0.4;  // the most that the other benchmarks take from a GEMM that was asked for by name
+// Until when benchmarks are repeated.
+constexpr double rounds_share = 0.86;
+constexpr double rounds_share_before_gemm = 0.6;
+
+// One of the two is wrong, so it is no result.
+void withhold_figures_above_ceilings(Profile& profile) {
+  const auto is_above = [](const Measurement& figure) { return has(figure.flags, flag::above_ceiling); };
+  for (const Measurement& figure : profile.measurements) {
+    if (!is_above(figure)) continue;
+    profile.skipped.push_back({figure.subject, formatted("{}it read {}, and the hardware should reach at most {}",
+                                                         Skip::above_ceiling, show_quantity(figure.value, figure.unit),
+                                                         show_quantity(figure.ceiling.value_or(0), figure.unit))});
+  }
+  std::erase_if(profile.measurements, is_above);
+}
+
+void finish_figures(Profile& profile, const std::vector<FigureHistory>& histories) {
+  withhold_figures_above_ceilings(profile);
+  for (Measurement& figure : profile.measurements) {
+    const auto history = std::find_if(histories.begin(), histories.end(),
+                                      [&](const FigureHistory& known) { return is_history_of(known, figure); });
+    const std::vector<double> earlier = history != histories.end() ? history->values : std::vector<double>();
+    finish_interval(figure, earlier);
+    if (figure.subject.name.starts_with("compute.") && !profile.host.find(figure.subject.device)->is_gpu() &&
+        profile.host.cpu().has_feature("hypervisor"))
+      hold_against_usual_peak(figure, earlier);
+  }
+}
 
 class Profiler {
  public:
@@ -29,17 +59,20 @@ class Profiler {
         progress_(progress),
         plan_(plan_profile(request, host)),
         profile_{.stamp = Stamp::now(), .host = host, .notes = plan_.notes} {
-    for (const Target& target : plan_.targets)
-      total_ += std::ssize(plan_.benchmarks_for(target.backends.front())) + std::ssize(plan_.problems);
+    for (const Target& target : plan_.targets) {
+      const Strings names = plan_.benchmarks_for(target.backends.front());
+      total_ += Schedule(plan_, names, 0).steps_planned() + std::ssize(plan_.problems);
+    }
   }
 
-  Profile run() {
+  Profile run(const std::vector<FigureHistory>& history) {
     for (const Target& target : plan_.targets) {
       if (!profile_.interrupted) measure(target);
     }
     for (Skip& skip : profile_.skipped) {
       if (skip.reason == gemm::out_of_time && request_.shapes.empty()) skip.reason += ", or ask for it with --shape";
     }
+    finish_figures(profile_, history);
     profile_.recommendation = recommend(profile_);
     return std::move(profile_);
   }
@@ -54,22 +87,10 @@ class Profiler {
         profile_.skipped.push_back({Subject{device.id, Backend::cpu, name}, "the CPU back end has no device queue"});
     }
     if (names.empty()) return;
-    Assignment job{device, profile_.host.cpu(),       target.backends.front(),
-                   names,  plan_.seconds_each(names), Scope{plan_.figures, !plan_.is_quick_set}};
+    Assignment job{device, profile_.host.cpu(), target.backends.front(), plan_.seconds_each(names),
+                   Scope{plan_.figures, !plan_.is_quick_set}};
     for (const std::string& name : gemm::yardsticks_for(plan_.problems)) add_once(job.scope.wanted, name);
-    for (size_t choice = 0; !job.benchmarks.empty() && !profile_.interrupted;) {
-      const auto refusal = run_worker(job);
-      if (!refusal) continue;
-      // One device's figures all come through one back end.
-      if (job.benchmarks.size() < names.size() || ++choice == target.backends.size()) {
-        while (!job.benchmarks.empty()) finish_first(job, {.failure = std::string(Skip::did_not_open) + *refusal});
-        skip_problems(job, plan_.problems, std::string(Skip::did_not_open) + *refusal);
-        return;
-      }
-      profile_.notes.push_back(formatted("{} falls back from {} to {}: {}", device.name, name_of(job.backend),
-                                         name_of(target.backends[choice]), *refusal));
-      job.backend = target.backends[choice];
-    }
+    if (const auto failure = run_benchmarks(target, names, job)) return skip_problems(job, plan_.problems, *failure);
     if (!request_.full) {
       started_ = std::max(started_, now_seconds() - others_share * plan_.budget_seconds);
       first_figure_until_ = now_seconds() + request_.timeout_seconds;
@@ -78,6 +99,32 @@ class Profiler {
     job.most_seconds_per_problem = plan_.most_seconds_per_problem;
     job.scope.sweeps = false;
     while (!job.problems.empty() && !profile_.interrupted) run_gemm_worker(job);
+  }
+
+  // Returns the failure, if the device did not open.
+  std::optional<std::string> run_benchmarks(const Target& target, const Strings& names, Assignment& job) {
+    const double share = plan_.problems.empty() ? rounds_share
+                         : request_.full        ? rounds_share_before_gemm
+                                                : others_share;
+    Schedule schedule(plan_, names, now_seconds() + seconds_until(share));
+    const int64_t done_before = done_;
+    std::optional<std::string> failure;
+    for (size_t choice = 0; schedule.step() && !profile_.interrupted;) {
+      const auto refusal = run_worker(job, schedule, done_before);
+      if (!refusal) continue;
+      // One device's figures all come through one back end.
+      if (schedule.has_begun() || ++choice == target.backends.size()) {
+        failure = std::string(Skip::did_not_open) + *refusal;
+        break;
+      }
+      profile_.notes.push_back(formatted("{} falls back from {} to {}: {}", job.device.name, name_of(job.backend),
+                                         name_of(target.backends[choice]), *refusal));
+      job.backend = target.backends[choice];
+    }
+    for (const Schedule::Entry& entry : schedule.entries())
+      keep(job, entry.benchmark, entry.answers.empty() ? Answer{.failure = failure.value_or("")} : entry.merged());
+    done_ = done_before + schedule.steps_planned();
+    return failure;
   }
 
   [[nodiscard]] double seconds_until(double share_of_budget) const {
@@ -147,31 +194,31 @@ class Profiler {
     return {setup_, request, folder.added_to(mask)};
   }
 
-  // Takes benchmarks off the job until none is left or the worker is lost. Returns why the device did not open.
-  std::optional<std::string> run_worker(Assignment& job) {
+  // Runs steps until none is left or the worker is lost. Returns why the device did not open.
+  std::optional<std::string> run_worker(const Assignment& job, Schedule& schedule, int64_t done_before) {
     const CompilerFolder folder(job.device, job.backend);
     Worker worker = start_worker(job, folder);
-    const Answer opened = await(worker, job, "starting", patience_with(job));
+    const Answer opened = await(worker, job, "starting", patience_with(job, *schedule.step()));
     if (profile_.interrupted) return std::nullopt;
     if (!opened.failure.empty()) return opened.failure;
     profile_.sensors.try_emplace(job.device.id, opened.findings.sensors);
-    while (!job.benchmarks.empty()) {
-      const Answer answer = await(worker, job, job.benchmarks.front(), patience_with(job));
-      if (!profile_.interrupted) finish_first(job, answer);
-      drop_late_yardsticks(job);
+    while (const auto step = schedule.step()) {
+      const double start = now_seconds();
+      worker.send(encode(*step));
+      const Answer answer = await(worker, job, step->benchmark, patience_with(job, *step));
+      if (profile_.interrupted) break;
+      schedule.record(answer, now_seconds() - start);
+      done_ = done_before + schedule.steps_done();
+      drop_late_yardsticks(job, schedule);
       if (answer.needs_restart) break;
     }
     return std::nullopt;
   }
 
-  void drop_late_yardsticks(Assignment& job) {
-    if (plan_.figures != Strings{gemm::figure_name} || job.benchmarks.empty() || profile_.interrupted ||
-        seconds_until(others_share) > 0)
-      return;
+  void drop_late_yardsticks(const Assignment& job, Schedule& schedule) {
+    if (plan_.figures != Strings{gemm::figure_name} || !schedule.step() || seconds_until(others_share) > 0) return;
     profile_.notes.push_back(formatted("the budget left no time for {} on {}, so gemm's shares rest on fewer figures",
-                                       join(job.benchmarks, ", "), job.device.name));
-    done_ += std::ssize(job.benchmarks);
-    job.benchmarks.clear();
+                                       join(schedule.stop(), ", "), job.device.name));
   }
 
   // Only those that are being measured: the user may have left a card out on purpose.
@@ -188,9 +235,9 @@ class Profiler {
   }
 
   // Sampling time that the user asked for is not a hang.
-  [[nodiscard]] double patience_with(const Assignment& job) const {
-    const double weight = job.scope.sweeps ? benchmark_named(job.benchmarks.front()).weight : 1;
-    return request_.timeout_seconds + std::floor(job.seconds_each * weight);
+  [[nodiscard]] double patience_with(const Assignment& job, const Step& step) const {
+    const double weight = job.scope.sweeps ? benchmark_named(step.benchmark).weight : 1;
+    return request_.timeout_seconds + std::floor(step.seconds_each * weight);
   }
 
   Answer await(Worker& worker, const Assignment& job, const std::string& step, double seconds) {
@@ -201,27 +248,25 @@ class Profiler {
     return {.failure = reply.reason, .needs_restart = true};
   }
 
-  void finish_first(Assignment& job, const Answer& answer) {
+  void keep(Assignment& job, const std::string& benchmark, const Answer& answer) {
     Strings told;
-    const auto keep = [&](const auto& rows, auto& kept) {
+    const auto keep_rows = [&](const auto& rows, auto& kept) {
       for (const auto& row : rows) {
         add_once(told, row.subject.name);
         if (has(plan_.figures, row.subject.name)) kept.push_back(row);
       }
     };
-    keep(answer.findings.measurements, profile_.measurements);
-    if (has(gemm::yardsticks_for(plan_.problems), job.benchmarks.front())) {
+    keep_rows(answer.findings.measurements, profile_.measurements);
+    if (has(gemm::yardsticks_for(plan_.problems), benchmark)) {
       for (const Measurement& figure : answer.findings.measurements) job.yardsticks.push_back(figure);
     }
-    keep(answer.findings.skipped, profile_.skipped);
-    const Strings names = benchmark_named(job.benchmarks.front()).figure_names();
+    keep_rows(answer.findings.skipped, profile_.skipped);
+    const Strings names = benchmark_named(benchmark).figure_names();
     // A sweep that breaks off has figures and a skipped row of the same name.
     for (const std::string& name : answer.failure.empty() ? Strings{} : names) {
-      if (has(plan_.figures, name) && (name == job.benchmarks.front() || !has(told, name)))
+      if (has(plan_.figures, name) && (name == benchmark || !has(told, name)))
         profile_.skipped.push_back({Subject{job.device.id, job.backend, name}, answer.failure});
     }
-    job.benchmarks.erase(job.benchmarks.begin());
-    ++done_;
   }
 
   const ProfileRequest& request_;
@@ -238,8 +283,8 @@ class Profiler {
 }  // namespace
 
 Profile run_profile(const Host& host, const ProfileRequest& request, const WorkerSetup& worker,
-                    const ShowProgress& progress) {
-  return Profiler(host, request, worker, progress).run();
+                    const ShowProgress& progress, const std::vector<FigureHistory>& history) {
+  return Profiler(host, request, worker, progress).run(history);
 }
 
 }  // namespace rigfit

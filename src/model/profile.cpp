@@ -1,9 +1,21 @@
 #include "model/profile.hpp"
 
+#include <algorithm>
+
 #include "base/fields.hpp"
 #include "model/record_file.hpp"
 
 namespace rigfit {
+namespace {
+
+constexpr size_t remembered_runs = 20;
+
+std::string kernels_of(const Measurement& figure) {
+  const Value* kernels = figure.details.is_object() ? figure.details.find("kernels") : nullptr;
+  return kernels != nullptr && kernels->is_text() ? kernels->text() : "";
+}
+
+}  // namespace
 
 void describe_subject(Fields& fields, Subject& subject) {
   fields.required("device", subject.device);
@@ -35,6 +47,13 @@ void describe(Fields& fields, Skip& skip) {
   fields.defaulted("reason", skip.reason);
 }
 
+void describe(Fields& fields, FigureHistory& history) {
+  describe_subject(fields, history.subject);
+  fields.optional("method", history.method);
+  fields.optional("kernels", history.kernels);
+  fields.required("values", history.values);
+}
+
 void describe(Fields& fields, Recommendation& recommendation) {
   fields.required("device", recommendation.device);
   fields.required("backend", recommendation.backend);
@@ -50,6 +69,7 @@ void describe(Fields& fields, Profile& profile) {
   fields.optional("notes", profile.notes);
   fields.optional("interrupted", profile.interrupted);
   fields.optional("sensors", profile.sensors);
+  fields.optional("history", profile.history);
 }
 
 const Strings& measurement_names() {
@@ -73,6 +93,21 @@ const Strings& measurement_names() {
     return all;
   }();
   return names;
+}
+
+bool is_history_of(const FigureHistory& history, const Measurement& figure) {
+  return history.subject == figure.subject && history.method == figure.method && history.kernels == kernels_of(figure);
+}
+
+void remember(const Measurement& figure, std::vector<FigureHistory>& histories) {
+  if (has(figure.flags, flag::busy)) return;
+  auto history = std::find_if(histories.begin(), histories.end(),
+                              [&](const FigureHistory& known) { return is_history_of(known, figure); });
+  if (history == histories.end())
+    history = histories.insert(history, {figure.subject, figure.method, kernels_of(figure), {}});
+  std::vector<double>& values = history->values;
+  values.push_back(figure.value);
+  if (values.size() > remembered_runs) values.erase(values.begin(), values.end() - remembered_runs);
 }
 
 Profile load_profile(const std::string& path) {

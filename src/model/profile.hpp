@@ -12,6 +12,8 @@ inline constexpr const char* above_ceiling = "above_ceiling";
 inline constexpr const char* may_hit_cache = "may_hit_cache";
 inline constexpr const char* host_timed = "host_timed";
 inline constexpr const char* throttled = "throttled";
+inline constexpr const char* shared_core = "shared_core";
+inline constexpr const char* unsure = "unsure";
 }  // namespace flag
 
 // What identifies a figure.
@@ -44,9 +46,18 @@ struct Measurement {
 struct Skip {
   static constexpr std::string_view wrong_result = "wrong result: ";
   static constexpr std::string_view did_not_open = "cannot open the device: ";
+  static constexpr std::string_view above_ceiling = "above its ceiling: ";
 
   Subject subject;
   std::string reason;
+};
+
+// What a figure read in its latest runs.
+struct FigureHistory {
+  Subject subject;
+  std::string method;
+  std::string kernels;         // as in the figure's details
+  std::vector<double> values;  // the oldest first
 };
 
 struct Recommendation {
@@ -64,16 +75,22 @@ struct Profile {
   Strings notes;
   std::optional<bool> interrupted;
   std::map<std::string, std::vector<Sensor>> sensors;  // by device id
+  std::vector<FigureHistory> history;                  // only in the store
 };
 
 void describe_subject(Fields& fields, Subject& subject);  // as fields of the row that it belongs to
 void describe(Fields& fields, Measurement& measurement);
 void describe(Fields& fields, Skip& skip);
+void describe(Fields& fields, FigureHistory& history);
 void describe(Fields& fields, Recommendation& recommendation);
 void describe(Fields& fields, Profile& profile);
 
 // Every name that a measurement may have, but for those under "energy.".
 const Strings& measurement_names();
+
+bool is_history_of(const FigureHistory& history, const Measurement& figure);
+// Adds the figure's value, unless other programs disturbed it, and forgets the oldest beyond a bound.
+void remember(const Measurement& figure, std::vector<FigureHistory>& histories);
 
 Profile load_profile(const std::string& path);
 

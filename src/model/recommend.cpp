@@ -18,6 +18,18 @@ bool has_failed(const Profile& profile, const std::string& device, Backend backe
   });
 }
 
+// Stored profiles may hold such a figure as a flagged measurement.
+bool beat_a_ceiling(const Profile& profile, const std::string& device) {
+  const auto is_flagged = [&](const Measurement& figure) {
+    return figure.subject.device == device && has(figure.flags, flag::above_ceiling);
+  };
+  const auto is_withheld = [&](const Skip& skip) {
+    return skip.subject.device == device && skip.reason.starts_with(Skip::above_ceiling);
+  };
+  return std::any_of(profile.measurements.begin(), profile.measurements.end(), is_flagged) ||
+         std::any_of(profile.skipped.begin(), profile.skipped.end(), is_withheld);
+}
+
 std::vector<const Measurement*> contenders(const Profile& profile, std::string_view name) {
   std::vector<const Measurement*> found;
   for (const Measurement& figure : profile.measurements) {
@@ -59,11 +71,10 @@ Recommendation recommend(const Profile& profile) {
     if (const auto ranked = contenders(profile, name); !ranked.empty()) return best_of(host, ranked);
   }
   const Device& usual = host.default_device();
-  const bool discredited = std::any_of(
-      profile.measurements.begin(), profile.measurements.end(),
-      [&](const auto& figure) { return figure.subject.device == usual.id && has(figure.flags, flag::above_ceiling); });
   const Device& device =
-      discredited || has_failed(profile, usual.id, host.usable_backends(usual).front()) ? host.cpu() : usual;
+      beat_a_ceiling(profile, usual.id) || has_failed(profile, usual.id, host.usable_backends(usual).front())
+          ? host.cpu()
+          : usual;
   return {device.id, host.usable_backends(device).front(),
           "a default, as no hardware device has a valid compute.fp32 or bandwidth.read figure"};
 }

@@ -1,7 +1,5 @@
 #include "model/record_secrets.hpp"
 
-#include "model/secrets.hpp"
-
 namespace rigfit {
 namespace {
 
@@ -34,8 +32,7 @@ void mask_all(Value& value, const Secrets& secrets, bool is_users_text) {
 
 }  // namespace
 
-Value without_secrets(Value record) {
-  Secrets secrets;
+Value without_secrets(Value record, Secrets secrets) {
   note_all(record, secrets);
   mask_all(record, secrets, false);
   return record;

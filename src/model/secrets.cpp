@@ -30,32 +30,32 @@ enum class Secrecy { none, if_it_looks_random, unless_a_number, always };
 
 // Tuning is full of harmless tokens and keys: --max-tokens, --eos-token, sort's --key.
 Secrecy secrecy_of(std::string_view name) {
-  static const Strings always =
-      words("password passwd passphrase secret secrets credential credentials authorization apikey");
+  static const Strings always = words("secrets credential credentials creds authorization passcode");
+  static const Strings endings = words("password passwd passphrase secret apikey accesskey privatekey secretkey");
   static const Strings places = words("file path dir folder name url id type length size mode user username");
-  static const Strings of_models = words("eos bos pad unk stop sep mask max min per first last next start end num");
+  static const Strings of_models = words("eos bos pad unk cls stop sep mask max min per first last next start end num");
   static const Strings of_keys = words(
       "api access secret private license licence auth signing encryption master account "
       "client subscription service");
+  static const Strings of_work =
+      words("no llvm opt compiler one two first second single multi render forward backward");
   const Strings parts = words_of_name(name);
+  if (has(parts, "webhook")) return Secrecy::if_it_looks_random;
   if (parts.empty() || has(places, parts.back())) return Secrecy::none;
   const auto any_in = [&](const Strings& list) {
     return std::any_of(parts.begin(), parts.end(), [&](const std::string& part) { return has(list, part); });
   };
   const std::string& last = parts.back();
-  if (any_in(always) || last.ends_with("password") || (parts.size() > 1 && last == "pwd")) return Secrecy::always;
+  const auto is_ending = [&](const std::string& ending) { return last.ends_with(ending); };
+  if (any_in(always) || any_in(endings) || std::any_of(endings.begin(), endings.end(), is_ending))
+    return Secrecy::always;
+  if (last == "pwd" || (parts.size() > 1 && last == "pw")) return Secrecy::always;
   if (last.ends_with("token")) return any_in(of_models) ? Secrecy::none : Secrecy::unless_a_number;
   if (last == "key" && any_in(of_keys)) return Secrecy::always;
-  if (has({"pass", "auth"}, last) && parts.size() > 1) return Secrecy::unless_a_number;
+  if (has({"pass", "auth"}, last) && parts.size() > 1 && !any_in(of_work)) return Secrecy::unless_a_number;
   const bool is_suspect =
       has({"key", "pass", "auth", "cookie", "pat", "sig", "signature", "jwt"}, last) || has(parts, "token");
   return is_suspect ? Secrecy::if_it_looks_random : Secrecy::none;
-}
-
-bool looks_random(std::string_view value) {
-  const bool is_mixed =
-      std::any_of(value.begin(), value.end(), is_digit) && std::any_of(value.begin(), value.end(), is_letter);
-  return value.size() >= 20 || (value.size() >= 10 && is_mixed);
 }
 
 // The length of the token at the start of `text`, by the prefixes that their issuers document; or 0.
@@ -104,11 +104,13 @@ std::optional<Secrets::Span> value_after(std::string_view text, size_t at, bool 
   return Secrets::Span{at, at + std::min(length, rest.size())};
 }
 
-// The password of scheme://user:password@host, where "://" ends at `at`.
+// The password of scheme://user:password@host, or the token of scheme://token@host, where "://" ends at `at`.
 std::optional<Secrets::Span> password_after(std::string_view text, size_t at) {
   const std::string_view authority = text.substr(at, text.find_first_of("/ \t\r\n\"'", at) - at);
   const size_t host = authority.rfind('@');
   const size_t colon = authority.find(':');
+  if (host != npos && colon > host && looks_random(authority.substr(0, host)))
+    return Secrets::Span{at, at + host, "TOKEN"};
   if (host == npos || colon + 1 >= host || colon == npos || contains("$<", authority.substr(colon + 1, 1)))
     return std::nullopt;
   return Secrets::Span{at + colon + 1, at + host, "PASSWORD"};
@@ -127,6 +129,18 @@ std::string replaced(std::string_view text, const std::vector<Secrets::Span>& sp
 
 }  // namespace
 
+bool looks_random(std::string_view value) {
+  std::string spaced(value);
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return !is_alphanumeric(c); }, ' ');
+  const Strings runs = words(spaced);
+  return std::any_of(runs.begin(), runs.end(), [](const std::string& run) {
+    const bool is_mixed =
+        std::any_of(run.begin(), run.end(), is_digit) && std::any_of(run.begin(), run.end(), is_letter);
+    return run.size() >= 20 || (run.size() >= 10 && is_mixed);
+  });
+}
+
 Secrets::Secrets(Strings names) : names_(std::move(names)) {
   for (const auto& [name, value] : all_environment_variables()) note_variable(name, value);
 }
@@ -139,13 +153,27 @@ bool Secrets::is_secret(std::string_view name, std::string_view value) const {
   // A placeholder, a shell's variable or the name of a file only tells where the secret is.
   const bool is_reference = (value.starts_with('{') && value.ends_with('}')) || value.starts_with("${") ||
                             (value.starts_with('$') && uppercase(value) == value) ||
-                            (contains(value, "/") && path_exists(std::string(value)));
+                            (contains(value, "/") && (name == "PWD" || path_exists(std::string(value))));
   if (is_reference) return false;
   if (secrecy == Secrecy::if_it_looks_random) return looks_random(value);
-  return secrecy == Secrecy::always || (value.size() >= shortest_sought && !parse_number(value));
+  constexpr size_t longest_count = 9;  // digits
+  return secrecy == Secrecy::always || value.size() > (parse_number(value) ? longest_count : shortest_sought - 1);
 }
 
-void Secrets::add(std::string_view value, const std::string& variable) { known_.emplace(value, variable); }
+void Secrets::add(std::string_view value, const std::string& variable) {
+  known_.emplace(value, variable);
+  // A program may print only some lines of it, or escape its quotes.
+  std::string lines(value);
+  std::replace_if(
+      lines.begin(), lines.end(),
+      [](char c) {
+        return contains("\r\"'\\", {&c, 1});
+      },
+      '\n');
+  for (const std::string& piece : split(lines, '\n')) {
+    if (piece.size() >= (contains(value, "\n") ? shortest_anywhere : shortest_sought)) known_.emplace(piece, variable);
+  }
+}
 
 void Secrets::note_variable(const std::string& name, const std::string& value) {
   if (is_secret(name, value)) add(value, variable_for(name));
@@ -189,7 +217,10 @@ std::vector<Secrets::Span> Secrets::find_by_form(std::string_view text) const {
     } else if (word.size() <= longest_name && !is_digit(word[0]) && !text.substr(0, at).ends_with("${")) {
       const bool is_scheme = word == "Bearer";
       span = value_after(text, end, word.starts_with('-') || is_scheme);
-      if (span && !is_secret(is_scheme ? "key" : word, text.substr(span->begin, span->end - span->begin))) span.reset();
+      // As in "unexpected token: EOF".
+      const bool is_prose = lowercase(word) == "token" && text.substr(end).starts_with(':');
+      if (span && !is_secret(is_scheme || is_prose ? "key" : word, text.substr(span->begin, span->end - span->begin)))
+        span.reset();
       if (span) span->variable = variable_for(word);
     }
     if (span) spans.push_back(*span);

@@ -40,6 +40,9 @@ class Secrets {
   std::map<std::string, std::string> known_;  // value -> variable
 };
 
+// As a generated token does, and words that are joined by dashes do not.
+bool looks_random(std::string_view value);
+
 inline constexpr std::string_view secret_mask = "<secret>";
 
 }  // namespace rigfit

@@ -25,14 +25,21 @@ bool wait_for_other_threads_to_sleep(double most_seconds);
 class ForeignLoad {
  public:
   ForeignLoad();
-  [[nodiscard]] double share_since_start() const;
+  // `children_seconds` is CPU time that this process's children used meanwhile, which is not foreign.
+  [[nodiscard]] double share_since_start(double children_seconds = 0) const;
+  [[nodiscard]] size_t cpus() const { return cpus_.size(); }
 
  private:
-  [[nodiscard]] double foreign_seconds() const;
+  struct Seconds {
+    double foreign = 0;
+    double stolen = 0;  // by a hypervisor
+  };
+
+  [[nodiscard]] Seconds count() const;
 
   std::vector<int> cpus_;
   double started_;
-  double foreign_at_start_;
+  Seconds at_start_;
 };
 
 }  // namespace rigfit

@@ -15,6 +15,7 @@ bool supervisor_was_told_to_stop();  // as when a batch system signals every pro
 
 // Also those that left their process group or session.
 void kill_descendants();
+double cpu_seconds_of_ended_descendants();
 
 int free_loopback_port();
 

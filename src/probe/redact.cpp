@@ -39,6 +39,8 @@ size_t path_length(std::string_view text, size_t known) {
     const bool is_slash = text[at] == '/' || text[at] == '\\';
     if (is_slash && contains(" '(=", text.substr(at - 1, 1))) break;  // that is the next path
     if (is_slash) last_slash = at;
+    const std::string_view rest = text.substr(at);
+    if (rest.starts_with(" ./") || (rest.starts_with(" -") && !rest.starts_with(" - "))) break;  // the next argument
   }
   return std::min(text.find_first_of(" \t\n\"'`):;,", std::max(last_slash, start)), text.size());
 }

@@ -47,7 +47,7 @@ Facts::Facts(const Host& host, const Device& device, std::optional<Backend> chos
              encode(host.cpu().cpu_family),
              encode(host.cpu().cpu_model)};
   for (const Measurement& figure : profile) {
-    if (!has(figure.flags, flag::above_ceiling)) figures_.emplace(figure.subject.name, figure);
+    if (figure.flags.empty()) figures_.emplace(figure.subject.name, figure);
   }
 }
 

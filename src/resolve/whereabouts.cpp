@@ -54,11 +54,15 @@ Whereabouts::Whereabouts(Caller caller)
 
 std::string Whereabouts::named_in_command(const std::string& file_name) const {
   for (size_t i = 0; i < caller_.command.size(); ++i) {
-    const std::string& word = caller_.command[i];
-    const std::string path = word.starts_with('-') ? word.substr(word.find('=') + 1) : word;
-    if (file_name_of(path) != file_name) continue;
-    if (i == 0 && path == file_name) return find_program(file_name).value_or("");
-    if (is_file(path)) return absolute_path(path);
+    // An argument may be a whole command line, as after `sh -c`.
+    Strings parts = words(caller_.command[i]);
+    parts.insert(parts.begin(), caller_.command[i]);
+    for (const std::string& word : parts) {
+      const std::string path = word.starts_with('-') ? word.substr(word.find('=') + 1) : word;
+      if (file_name_of(path) != file_name) continue;
+      if (is_file(path) && (i > 0 || path != file_name)) return absolute_path(path);
+      if (const auto program = word == file_name ? find_program(file_name) : std::nullopt) return *program;
+    }
   }
   return {};
 }

@@ -24,6 +24,11 @@ bool covers(const std::vector<Row>& rows, const Subject& subject, bool with_para
   });
 }
 
+bool has_clean_figure(const Profile& profile, const Subject& subject) {
+  return std::any_of(profile.measurements.begin(), profile.measurements.end(),
+                     [&](const Measurement& figure) { return figure.subject == subject && figure.flags.empty(); });
+}
+
 // A mask hides a device from one run only, so its figures stay, with the record that they were measured under.
 void keep_unseen_devices(const Profile& saved, Host& host) {
   for (const Measurement& figure : saved.measurements) {
@@ -99,6 +104,9 @@ std::optional<Profile> ProfileStore::load(const Host& host) const {
   for (const Skip& skip : saved.skipped) {
     if (!change(skip.subject)) current.skipped.push_back(skip);
   }
+  for (const FigureHistory& history : saved.history) {
+    if (!change(history.subject)) current.history.push_back(history);
+  }
   for (const auto& [device, sensors] : saved.sensors) {
     if (current.host.find(device) != nullptr) current.sensors[device] = sensors;
   }
@@ -118,10 +126,16 @@ void ProfileStore::add(const Profile& run, Strings& warnings) const {
   std::erase_if(wrong, [](const Skip& skip) { return !skip.reason.starts_with(Skip::wrong_result); });
   merged.host = saved.host;
   merged.sensors.insert(saved.sensors.begin(), saved.sensors.end());  // keeps this run's
+  merged.history = saved.history;
+  for (const Measurement& figure : run.measurements) remember(figure, merged.history);
+  std::erase_if(merged.measurements, [&](const Measurement& figure) {
+    return !figure.flags.empty() && has_clean_figure(saved, figure.subject);
+  });
+  const std::vector<Measurement> taken = merged.measurements;
   for (const Measurement& figure : saved.measurements) {
     Subject whole_sweep = figure.subject;
     whole_sweep.params = Value::Object{};
-    if (!covers(run.measurements, figure.subject, true) && !covers(wrong, figure.subject, true) &&
+    if (!covers(taken, figure.subject, true) && !covers(wrong, figure.subject, true) &&
         !covers(wrong, whole_sweep, true))
       merged.measurements.push_back(figure);
   }
@@ -141,6 +155,15 @@ std::vector<Measurement> saved_measurements(const Host& host, Strings& warnings)
     if (auto saved = folder ? ProfileStore(*folder).load(host) : std::nullopt) return std::move(saved->measurements);
   } catch (const InputError& error) {
     warnings.push_back(formatted("{}; the saved profile is ignored", error.what()));
+  }
+  return {};
+}
+
+std::vector<FigureHistory> saved_history(const std::optional<std::string>& folder, const Host& host) {
+  try {
+    if (auto saved = folder ? ProfileStore(*folder).load(host) : std::nullopt) return std::move(saved->history);
+  } catch (const InputError&) {
+    return {};  // saving the run tells of the damage
   }
   return {};
 }

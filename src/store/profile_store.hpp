@@ -14,8 +14,8 @@ class ProfileStore {
   // The saved figures that still hold for `host`; `notes` names those that a change has outdated.
   [[nodiscard]] std::optional<Profile> load(const Host& host) const;
 
-  // Adds a run to what still holds. A file that cannot be read is set aside, with a line in `warnings`.
-  // Throws InputError rather than replace one from a newer release.
+  // Adds a run to what still holds; a flagged figure does not replace a clean one. A file that cannot be read is set
+  // aside, with a line in `warnings`. Throws InputError rather than replace one from a newer release.
   void add(const Profile& run, Strings& warnings) const;
 
  private:
@@ -24,6 +24,7 @@ class ProfileStore {
 
 // From the user's own store. A file that cannot be read gives none, and a warning.
 std::vector<Measurement> saved_measurements(const Host& host, Strings& warnings);
+std::vector<FigureHistory> saved_history(const std::optional<std::string>& folder, const Host& host);
 
 // What has changed since `then`, if anything that matters to figures of this device and back end.
 std::optional<std::string> change_since(const Host& then, const Host& now, const std::string& device, Backend backend);

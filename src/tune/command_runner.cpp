@@ -16,6 +16,15 @@ namespace {
 
 // A run is cut short once it has lasted this many times the best, and a second more.
 constexpr double hopeless_factor = 3;
+// For a trial that lost while other programs crowded the CPUs.
+constexpr int most_retries = 2;
+constexpr double seconds_to_wait_for_quiet = 2;
+
+bool has_lost(const Trial& trial, std::optional<double> best, Goal goal) {
+  if (trial.status == TrialStatus::timeout || trial.status == TrialStatus::over_limit) return true;
+  if (trial.status != TrialStatus::ok || !trial.value || !best) return false;
+  return goal == Goal::min ? *trial.value > *best : *trial.value < *best;
+}
 
 [[noreturn]] void wrong(const std::string& reason) { throw Error(Failure::wrong_result, reason); }
 
@@ -27,7 +36,8 @@ CommandRunner::CommandRunner(const RunnerSetup& common, References references, W
       references_(std::move(references)),
       supervisor_(std::move(supervisor)),
       pinning_(std::move(pinning)),
-      outputs_(std::move(warn)) {
+      crowding_(warn),
+      outputs_(job().folder, std::move(warn)) {
   if (job().gates.is_default) default_gate_.emplace(job(), references_, secrets());
 }
 
@@ -71,7 +81,14 @@ Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bo
       if (job().baseline) require_sound_baseline(trial);
     }
   }
-  return run_once(config, best, is_reference);
+  Trial trial = run_once(config, best, is_reference);
+  for (int retry = 0; retry < most_retries && crowding_.is_burst(last_crowding_) && has_lost(trial, best, job().goal);
+       ++retry) {
+    wait_for_quiet(seconds_to_wait_for_quiet, supervisor_.cancelled);
+    trial = run_once(config, best, is_reference);
+  }
+  crowding_.note(last_crowding_);
+  return trial;
 }
 
 Invocation CommandRunner::invocation_for(const Value& config, int port) const {
@@ -104,6 +121,7 @@ Trial CommandRunner::run_once(const Value& config, std::optional<double> best, b
 
   const Cleanup restore_files([this] { outputs_.finish_trial(); });
   const Execution run = run_without_leftovers(config, call);
+  last_crowding_ = run.crowding;
   Trial trial{config, {}, run.timed_out ? TrialStatus::timeout : TrialStatus::crashed, run.failure, ending_of(run)};
   if (run.timed_out && call.timeout < job().timeout && run.failure.starts_with("it "))
     trial.reason = "it was stopped early, far behind the best";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tune/command_line.hpp"
+#include "tune/crowding.hpp"
 #include "tune/default_gate.hpp"
 #include "tune/energy.hpp"
 #include "tune/journaled_runner.hpp"
@@ -36,6 +37,8 @@ class CommandRunner final : public JournaledRunner {
   References references_;
   WorkerSetup supervisor_;
   Pinning pinning_;
+  Crowding crowding_;
+  double last_crowding_ = 0;
   OutputFiles outputs_;
   std::optional<DefaultGate> default_gate_;
   bool has_sought_reference_ = false;

@@ -49,6 +49,8 @@ Sources sources_of(const Job& job) {
     const std::string path =
         call.env.contains("PATH") ? call.env.at("PATH") : environment_variable("PATH").value_or("/usr/bin:/bin");
     SourceFinder& finder = finders.try_emplace(path, job.folder, path, sources).first->second;
+    finder.add_python_path(call.env.contains("PYTHONPATH") ? call.env.at("PYTHONPATH")
+                                                           : environment_variable("PYTHONPATH").value_or(""));
     for (const Strings& command : {call.server, call.run, call.ready_command, line.fill_all(job.gates.checker)}) {
       if (!command.empty()) in_file(job.file, [&] { finder.add_command(command); });
     }
@@ -82,7 +84,9 @@ Secrets secrets_of(const Job& job) {
   for (const Parameter& parameter : job.space.parameters) {
     for (int64_t i = 0; i < std::min(parameter.domain.size(), most_checked); ++i) {
       const Value value = parameter.domain.at(i);
-      if (!value.is_text() || value.text().size() < 8 || !secrets.is_in(value.text())) continue;
+      if (!value.is_text() || value.text().size() < 8) continue;
+      const bool is_named_so = secrets.is_secret(parameter.name, value.text()) && looks_random(value.text());
+      if (!is_named_so && !secrets.is_in(value.text())) continue;
       throw InputError(value.line(),
                        formatted("a value of '{}' holds a secret, which every record would show; put that under "
                                  "the value's own 'env' or 'args'",

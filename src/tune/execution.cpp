@@ -4,6 +4,7 @@
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/units.hpp"
+#include "platform/processors.hpp"
 #include "platform/supervised.hpp"
 #include "platform/system.hpp"
 #include "telemetry/telemetry.hpp"
@@ -21,6 +22,18 @@ void describe_bytes(Fields& fields, const char* key, std::string& bytes) {
   bytes.resize(letters.size() / 2);
   for (size_t i = 0; i < bytes.size(); ++i)
     bytes[i] = static_cast<char>((letters[2 * i] - 'a') << 4 | (letters[2 * i + 1] - 'a'));
+}
+
+// Other programs matter only when the CPUs were full, and the trial wanted them too.
+double crowding_of(const ForeignLoad& load, double seconds) {
+  constexpr double least_seconds = 0.15;  // the kernel's counts are too coarse for less
+  constexpr double least_cpu_seconds = 0.01;
+  const double own_seconds = cpu_seconds_of_ended_descendants();
+  if (seconds < least_seconds || own_seconds < least_cpu_seconds) return 0;
+  const double foreign = load.share_since_start(own_seconds);
+  const double own = own_seconds / seconds / static_cast<double>(load.cpus());
+  const bool was_full = foreign + own > 0.85;
+  return was_full && foreign > 0.25 ? foreign : 0;
 }
 
 class Supervision {
@@ -146,6 +159,7 @@ void describe(Fields& fields, Execution& execution) {
   fields.required("told_to_stop", execution.was_told_to_stop);
   fields.optional("hash_if_cut", execution.hash_if_cut);
   fields.required("seconds", execution.seconds);
+  fields.defaulted("crowding", execution.crowding);
   fields.optional("joules", execution.joules);
   fields.optional("why_no_joules", execution.why_no_joules);
   describe_bytes(fields, "out", execution.out);
@@ -172,8 +186,11 @@ void serve_execution(const Value& request, const SendMessage& send) {
   become_supervisor();
   const auto job = decoded<Invocation>(request);
   const Value* library_path = request.find("library_path");
+  const ForeignLoad load;
+  const double start = now_seconds();
   Execution result = Supervision(job, library_path != nullptr ? *library_path : Value()).run();
   kill_descendants();
+  result.crowding = crowding_of(load, now_seconds() - start);
   if (parent_has_gone()) put_back(job.kept);
   send(encode(result));
 }

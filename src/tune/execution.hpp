@@ -32,6 +32,7 @@ struct Execution {
   bool was_told_to_stop = false;  // by a signal from outside, which says nothing of the configuration
   std::string hash_if_cut;        // of standard output, when that was too long to keep whole
   double seconds = 0;
+  double crowding = 0;  // other programs' share of the CPUs, if they left it too little; otherwise 0
   std::optional<double> joules;
   std::string why_no_joules;
   std::string out;

@@ -19,8 +19,11 @@ Value without_secret_keys(const Job& job) {
   const Secrets secrets(job.secret_names);
   Value context = job.context;
   std::erase_if(context.members(), [&](const Value::Member& member) {
-    return member.value.is_text() &&
-           (secrets.is_secret(member.key, member.value.text()) || secrets.is_in(member.value.text()));
+    if (!member.value.is_text()) return false;
+    // A plain word stays a part of it, even if some password in the shell is that word.
+    const std::string& text = member.value.text();
+    const bool is_plain_word = std::all_of(text.begin(), text.end(), is_letter) && !looks_random(text);
+    return secrets.is_secret(member.key, text) || (!is_plain_word && secrets.is_in(text));
   });
   return context;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 #include "base/format.hpp"
@@ -45,7 +46,8 @@ bool is_timing(const Strings& tokens, size_t at) {
   const size_t letters = tokens[at].find_first_not_of("-.0123456789");
   const size_t next = letters == std::string::npos ? at + 2 : at + 1;
   const std::string unit = letters == std::string::npos ? word(at + 1) : word(at).substr(letters);
-  return has(units, unit) || (word(next) == "/" && has(units, word(next + 1)));
+  const bool is_minutes = unit.size() > 2 && unit[0] == 'm' && is_digit(unit[1]) && unit.ends_with('s');  // 0m0.05s
+  return is_minutes || has(units, unit) || (word(next) == "/" && has(units, word(next + 1)));
 }
 
 // The line with every number the same, by which lines are paired when their order varies.
@@ -131,16 +133,21 @@ class LineMatcher {
   [[nodiscard]] bool differs_by_own_value(const std::string& expected, const std::string& found) const {
     for (const auto& [theirs, own] : values_) {
       if (theirs.size() != 1 || own.size() != 1) continue;
+      const auto is_edge = [&](size_t place) {
+        if (place == 0 || place == expected.size() || expected[place] == '_' || expected[place - 1] == '_') return true;
+        return (is_digit(expected[place]) && is_letter(expected[place - 1])) ||
+               (is_letter(expected[place]) && is_digit(expected[place - 1]));
+      };
+      std::string everywhere;  // as "16x16" is to "32x32"
+      size_t copied = 0;
       for (size_t at = expected.find(theirs[0]); at != std::string::npos; at = expected.find(theirs[0], at + 1)) {
         const size_t end = at + theirs[0].size();
-        const auto is_edge = [&](size_t place) {
-          if (place == 0 || place == expected.size() || expected[place] == '_' || expected[place - 1] == '_')
-            return true;
-          return (is_digit(expected[place]) && is_letter(expected[place - 1])) ||
-                 (is_letter(expected[place]) && is_digit(expected[place - 1]));
-        };
-        if (is_edge(at) && is_edge(end) && expected.substr(0, at) + own[0] + expected.substr(end) == found) return true;
+        if (at < copied || !is_edge(at) || !is_edge(end)) continue;
+        if (expected.substr(0, at) + own[0] + expected.substr(end) == found) return true;
+        everywhere += expected.substr(copied, at - copied) + own[0];
+        copied = end;
       }
+      if (everywhere + expected.substr(copied) == found) return true;
     }
     return false;
   }
@@ -158,6 +165,12 @@ class LineMatcher {
       if (const auto value = std::find_if(values_.begin(), values_.end(), is_printed_back); value != values_.end()) {
         pattern = pattern.subspan(value->first.size());
         at += value->second.size();
+        // "1 thread", and "2 threads".
+        if (!pattern.empty() && at < found.size() &&
+            (pattern[0].text + "s" == found[at] || pattern[0].text == found[at] + "s")) {
+          pattern = pattern.subspan(1);
+          ++at;
+        }
         continue;
       }
       if (at == found.size()) return std::nullopt;
@@ -193,48 +206,75 @@ std::optional<std::string> compare_in_order(const Strings& found, const std::vec
   return std::nullopt;
 }
 
+using Shapes = std::map<std::string, Strings>;  // lines, by their shape
+
+Shapes group_by_shape(const Strings& lines) {
+  Shapes groups;
+  for (const std::string& line : lines) groups[shape_of(line)].push_back(line);
+  return groups;
+}
+
+// Some lines of that shape from each run, or none unless every run has one.
+Strings versions_of(const std::string& shape, const std::vector<Shapes>& runs) {
+  constexpr size_t most_of_a_run = 8;
+  Strings versions;
+  for (const Shapes& groups : runs) {
+    if (!groups.contains(shape)) return {};
+    const Strings& lines = groups.at(shape);
+    versions.insert(versions.end(), lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), most_of_a_run)),
+                    lines.end());
+  }
+  return versions;
+}
+
+// Where every run prints the same kinds of line, a line of another kind is a difference, such as an error message.
+std::optional<std::string> find_foreign_line(const Strings& found, const std::vector<Shapes>& runs,
+                                             const LineMatcher& matcher) {
+  constexpr size_t most_shapes = 200;
+  const Shapes& known = runs.front();
+  const auto has_same_shapes = [&](const Shapes& other) {
+    return std::equal(known.begin(), known.end(), other.begin(), other.end(),
+                      [](const auto& a, const auto& b) { return a.first == b.first; });
+  };
+  if (known.size() > most_shapes || !std::all_of(runs.begin(), runs.end(), has_same_shapes)) return std::nullopt;
+  for (const auto& [shape, lines] : group_by_shape(found)) {
+    const std::string& line = lines.front();
+    const auto is_like = [&](const auto& group) { return matcher.matches(line, versions_of(group.first, runs)); };
+    if (!known.contains(shape) && std::none_of(known.begin(), known.end(), is_like))
+      return "it has a line that the baseline lacks, " + in_quotes(line);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> compare_in_any_order(const Strings& found, const std::vector<Strings>& runs,
                                                 const LineMatcher& matcher) {
-  using Counts = std::map<std::string, size_t>;
-  const auto count_lines = [](const Strings& lines) {
-    Counts counts;
-    for (const std::string& line : lines) ++counts[line];
-    return counts;
-  };
-  const auto group_by_shape = [](const Strings& lines) {
-    std::map<std::string, Strings> groups;
-    for (const std::string& line : lines) groups[shape_of(line)].push_back(line);
-    return groups;
-  };
-  std::vector<Counts> counts;
-  std::vector<std::map<std::string, Strings>> shapes;
+  std::vector<std::set<std::string>> lines;
+  std::vector<Shapes> shapes;
   for (const Strings& run : runs) {
-    counts.push_back(count_lines(run));
+    lines.emplace_back(run.begin(), run.end());
     shapes.push_back(group_by_shape(run));
   }
-  const Counts own = count_lines(found);
+  const std::set<std::string> own(found.begin(), found.end());
+  std::set<std::string> matched_shapes;
   constexpr size_t most_tried = 1000;  // lines of the candidate, for each that it lacks
-  for (const auto& [line, unused] : counts.front()) {
+  for (const std::string& line : lines.front()) {
     if (own.contains(line)) continue;
-    // The line itself if every run has it; else the last of its shape in each run, if every run has one.
-    const std::string shape = shape_of(line);
-    Strings versions;
-    for (size_t run = 0; run < runs.size(); ++run) {
-      if (counts[run].contains(line)) versions.push_back(line);
-    }
-    if (versions.size() < runs.size()) {
-      if (shapes.front().at(shape).size() > 1) continue;
-      versions.clear();
-      for (const auto& groups : shapes) {
-        if (groups.contains(shape)) versions.push_back(groups.at(shape).back());
-      }
-      if (versions.size() < runs.size()) continue;
+    // The line itself if every run has it; else what the lines of its shape have in common.
+    Strings versions = {line};
+    if (!std::all_of(lines.begin(), lines.end(), [&](const auto& run) { return run.contains(line); })) {
+      const std::string shape = shape_of(line);
+      versions = matched_shapes.insert(shape).second ? versions_of(shape, shapes) : Strings{};
+      // Lines of progress come with time, so a quick run may have none.
+      const auto has_another_count = [&](const Shapes& run) {
+        return run.at(shape).size() != shapes.front().at(shape).size();
+      };
+      if (versions.empty() || std::any_of(shapes.begin(), shapes.end(), has_another_count)) continue;
     }
     const auto tried = found.end() - static_cast<ptrdiff_t>(std::min(found.size(), most_tried));
     if (std::none_of(tried, found.end(), [&](const std::string& other) { return matcher.matches(other, versions); }))
       return "it lacks the baseline's line " + in_quotes(line);
   }
-  return std::nullopt;
+  return find_foreign_line(found, shapes, matcher);
 }
 
 // Whether each line stands where it does in the other runs, as opposed to threads printing as they come.

@@ -49,6 +49,18 @@ std::optional<double> seconds_in(const CsvRow& row, size_t column, const NumberC
   return *milliseconds / 1000;
 }
 
+// By a column such as "status" or "correct". Its time may well be the shortest.
+bool is_marked_as_failed(const CsvRow& row, const CsvTable& table, const Columns& columns) {
+  static const Strings verdicts = words("status correct is_correct passed success valid is_valid");
+  static const Strings failures =
+      words("false no fail failed failure error wrong invalid incorrect timeout crashed oom");
+  return std::any_of(columns.others.begin(), columns.others.end(), [&](size_t column) {
+    const std::string name = lowercase(table.header.cells[column]);
+    const std::string cell = lowercase(row.cells[column]);
+    return has(verdicts, name) && (has(failures, cell) || (cell == "0" && name != "status"));
+  });
+}
+
 // Only the first columns may lack a name, as a data frame's index does.
 void square_up(CsvTable& table) {
   Strings& names = table.header.cells;
@@ -128,7 +140,9 @@ Replay::Replay(const std::string& path, const Strings& parameters) {
     const NumberColumn times(table, columns.time);
     std::vector<Point>& rows = space_.rows.emplace();
     for (const size_t row : order) {
-      const auto seconds = seconds_in(table.rows[row], columns.time, times);
+      const auto seconds = is_marked_as_failed(table.rows[row], table, columns)
+                               ? std::nullopt
+                               : seconds_in(table.rows[row], columns.time, times);
       if (!rows.empty() && rows.back() == points[row]) {
         if (seconds != seconds_.back())
           throw InputError(
@@ -148,7 +162,7 @@ Trial Replay::run(const Value& config, std::optional<double> /*best*/) {
                    space_.rows->begin();
   const auto seconds = seconds_[static_cast<size_t>(row)];
   return {config, seconds, seconds ? TrialStatus::ok : TrialStatus::crashed,
-          seconds ? "" : "the table has no time for it"};
+          seconds ? "" : "the table has no time for it, or marks it as failed"};
 }
 
 }  // namespace rigfit::tune

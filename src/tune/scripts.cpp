@@ -6,11 +6,13 @@
 #include "base/format.hpp"
 #include "platform/conventions.hpp"
 #include "platform/files.hpp"
+#include "tune/script_text.hpp"
 
 namespace rigfit::tune {
 namespace {
 
 constexpr size_t most_scripts = 1000;
+constexpr size_t most_folders = 16;  // in which a name is looked for
 constexpr size_t most_bytes_read = MiB;
 
 // "python" for /usr/bin/python3.12 and for python.exe.
@@ -28,8 +30,9 @@ bool is_interpreter(const std::string& program) {
 }
 
 bool is_wrapper(const std::string& program) {
-  static const Strings names =
-      words("env taskset numactl nice ionice chrt time timeout stdbuf nohup setsid sudo srun mpirun mpiexec uv poetry");
+  static const Strings names = words(
+      "env taskset numactl nice ionice chrt time timeout stdbuf nohup setsid sudo srun mpirun mpiexec uv poetry "
+      "prlimit chroot unshare");
   return has(names, family_of(program));
 }
 
@@ -46,20 +49,17 @@ bool is_script(const std::string& path) {
   return (contains(name, ".") && has(endings, name.substr(name.rfind('.') + 1))) || start_of(path, 2) == "#!";
 }
 
+// As in "$HERE/run.sh", or what is left of "$(dirname "$0")/run.sh".
+std::string without_variable(const std::string& name) {
+  return name.starts_with('$') || name.starts_with('/') ? name.substr(name.find('/') + 1) : name;
+}
+
 // The shell's own words, and tools that only carry its data about.
 bool is_plumbing(const std::string& word) {
   static const Strings names = words(
       "echo printf test [ true false cat sleep mkdir rmdir rm mv cp ln touch cd kill pwd date seq head tail tee tr cut "
-      "wc "
-      "dirname basename realpath mktemp chmod");
+      "wc dirname basename realpath mktemp chmod");
   return has(names, word);
-}
-
-Strings words_between(std::string_view line, std::string_view separators) {
-  std::string spaced(line);
-  std::replace_if(
-      spaced.begin(), spaced.end(), [&](char c) { return separators.find(c) != std::string_view::npos; }, ' ');
-  return words(spaced);
 }
 
 }  // namespace
@@ -97,8 +97,11 @@ void SourceFinder::add_script(const std::string& path) {
   if (text.find('\0') != std::string::npos) return;  // such as a .jar
 
   if (path.ends_with(".py") || contains(text.substr(0, text.find('\n')), "python")) {
-    if (import_roots_.empty()) import_roots_ = {parent_of(path), folder_};
-    read_imports(text, parent_of(path));
+    const std::string own_folder = parent_of(real_path(path).value_or(path));
+    if (import_depth_ == 0) add_import_roots({own_folder, folder_});
+    read_python_text(text, own_folder);
+  } else if (path.ends_with(".pl") || path.ends_with(".pm")) {
+    read_perl_text(text, parent_of(path));
   } else {
     read_shell_text(text, parent_of(path));
   }
@@ -113,9 +116,27 @@ void SourceFinder::add_named_code(const std::string& path) {
   }
 }
 
+// What follows a word that tells what it is: `cd sub`, `. ./common.env`, `python -m bench`.
+void SourceFinder::add_operand(const std::string& before, const std::string& word, Strings& folders) {
+  if (before == "-m" && is_letter(word[0])) add_local_module(word);
+  const std::string name = without_variable(word);
+  for (const std::string& folder : Strings(folders)) {
+    const std::string path = path_beside(folder + "/", name);
+    if ((before == "cd" || before == "pushd") && is_folder(path) && folders.size() < most_folders)
+      add_once(folders, path);
+    if ((before == "." || before == "source") && is_file(path)) add_script(path);
+  }
+}
+
 // Without parsing it: any word that names a script or a program counts.
 void SourceFinder::read_shell_text(std::string_view text, const std::string& own_folder) {
   static const Strings before_command = words("exec then do else if while until ! command");
+  Strings folders = {folder_, own_folder};
+  const auto add_path = [&](const std::string& name) {
+    add_named_code(path_beside(folder_ + "/", name));
+    for (const std::string& folder : Strings(folders))
+      add_named_code(path_beside(folder + "/", without_variable(name)));
+  };
   std::string commands(text);
   std::replace_if(
       commands.begin(), commands.end(),
@@ -125,38 +146,81 @@ void SourceFinder::read_shell_text(std::string_view text, const std::string& own
       '\n');
   for (const std::string& line : split(commands, '\n')) {
     if (trim(line).starts_with('#') && !line.starts_with("#!")) continue;
+    for (const std::string& quoted : quoted_texts(line.substr(0, line.find('>')))) {
+      if (contains(quoted, " ")) add_path(quoted);
+    }
     bool is_command = true;
-    bool is_written = false;
+    std::string before;
     for (const std::string& word : words_between(join(split(line, '>'), " -o "), "\"')<,")) {
       const std::string name = word.substr(word.rfind('=') + 1);
-      // As in "$HERE/run.sh", or what is left of "$(dirname "$0")/run.sh".
-      const std::string from_folder =
-          name.starts_with('$') || name.starts_with('/') ? name.substr(name.find('/') + 1) : name;
-      if (!is_written && (contains(name, "/") || contains(name, "."))) {
-        add_named_code(path_beside(folder_ + "/", name));
-        add_named_code(path_beside(own_folder + "/", from_folder));
+      add_operand(before, word, folders);
+      if (word.starts_with("PYTHONPATH=")) add_python_path(name);
+      if (is_command && word == "make") add_makefile();
+      if (before != "-o" && (contains(name, "/") || contains(name, "."))) {
+        add_path(name);
       } else if (is_command && word == name && !is_plumbing(word) && !on_path(word).empty()) {
         add_once(found_.programs_on_path, on_path(word));
       }
-      is_written = word == "-o";
+      before = word;
       is_command = is_command && (word != name || has(before_command, word) || is_wrapper(word) ||
                                   word.starts_with('-') || is_digit(word[0]));
     }
   }
 }
 
-void SourceFinder::read_imports(std::string_view text, const std::string& own_folder) {
-  for (const std::string& line : split(join(split(text, ';'), "\n"), '\n')) {
-    const Strings parts = words_between(line, ",()");
-    if (parts.size() < 2 || (parts[0] != "import" && parts[0] != "from")) continue;
-    // In "from a import b", b may be a module too.
-    Strings modules(parts.begin() + 1, parts[0] == "from" ? parts.begin() + 2 : parts.end());
-    for (size_t i = 3; parts[0] == "from" && i < parts.size(); ++i) modules.push_back(parts[1] + "." + parts[i]);
-    const size_t dots = std::min(parts[1].find_first_not_of('.'), parts[1].size());
+void SourceFinder::add_makefile() {
+  for (const char* name : {"/GNUmakefile", "/Makefile"}) {
+    if (is_file(folder_ + name)) return add_script(folder_ + name);
+  }
+}
+
+void SourceFinder::read_perl_text(std::string_view text, const std::string& own_folder) {
+  for (const std::string& statement : split(text, ';')) {
+    const Strings parts = words(statement);
+    const auto use = std::find(parts.begin(), parts.end(), "use");
+    if (parts.end() - use < 2) continue;
+    const std::string file = join(words_between(use[1], ":"), "/") + ".pm";
+    for (const std::string& root : {own_folder, own_folder + "/lib", folder_}) {
+      if (is_file(root + "/" + file)) add_script(root + "/" + file);
+    }
+  }
+  read_shell_text(text, own_folder);
+}
+
+void SourceFinder::add_import_roots(const Strings& folders) {
+  for (const std::string& folder : folders) {
+    if (import_roots_.size() < most_folders && is_folder(folder)) add_once(import_roots_, folder);
+  }
+}
+
+void SourceFinder::add_python_path(const std::string& list) {
+  for (const std::string& entry : split_path_list(list)) {
+    if (!entry.empty()) add_import_roots({path_beside(folder_ + "/", entry)});
+  }
+}
+
+void SourceFinder::read_python_text(std::string_view text, const std::string& own_folder) {
+  for (const std::string& line : split(text, '\n')) {
+    const bool extends_path = contains(line, "sys.path");
+    if (!extends_path && !contains(line, "subprocess.") && !contains(line, "os.system") && !contains(line, "os.exec"))
+      continue;
+    for (const std::string& quoted : quoted_texts(line)) {
+      const std::string name = without_variable(quoted);
+      if (extends_path) {
+        add_import_roots({path_beside(own_folder + "/", name), path_beside(parent_of(own_folder) + "/", name),
+                          path_beside(folder_ + "/", quoted)});
+      } else if (contains(quoted, ".") || contains(quoted, "/")) {
+        read_shell_text(quoted, own_folder);
+      }
+    }
+    if (extends_path) add_import_roots({parent_of(own_folder)});
+  }
+  ++import_depth_;
+  for (const auto& [dots, modules] : python_imports(text)) {
     std::string package = own_folder;
     for (size_t i = 1; i < dots; ++i) package = parent_of(package);
     for (const std::string& module : modules) {
-      for (std::string path : dots > 0 ? Strings{package} : import_roots_) {
+      for (std::string path : dots > 0 ? Strings{package} : Strings(import_roots_)) {
         for (const std::string& part : words_between(module, ".")) {
           path += "/" + part;
           if (is_file(path + ".py")) add_script(path + ".py");
@@ -165,17 +229,21 @@ void SourceFinder::read_imports(std::string_view text, const std::string& own_fo
       }
     }
   }
+  --import_depth_;
 }
 
-void SourceFinder::add_module(const std::string& name) {
-  const std::string path = folder_ + "/" + join(split(name, '.'), "/");
-  import_roots_ = {folder_};
-  for (const std::string& file : {path + ".py", path + "/__main__.py"}) {
-    if (!is_file(file)) continue;
-    add_script(file);
-    return read_imports("import " + name, folder_);
+bool SourceFinder::add_local_module(const std::string& name) {
+  add_import_roots({folder_});
+  for (const std::string& root : Strings(import_roots_)) {
+    const std::string path = root + "/" + join(split(name, '.'), "/");
+    for (const std::string& file : {path + ".py", path + "/__main__.py"}) {
+      if (!is_file(file)) continue;
+      add_script(file);
+      read_python_text("import " + name, root);
+      return true;
+    }
   }
-  add_once(found_.modules, split(name, '.').front());
+  return false;
 }
 
 // Returns the launcher that the next word is for. That is none once one has been given its work.
@@ -184,19 +252,24 @@ std::string SourceFinder::add_argument(const std::string& launcher, const std::s
   if (is_interpreter(launcher) && !word.starts_with('-')) {
     const bool is_inline = flag == "-e" || (flag.size() <= 4 && flag.starts_with('-') && flag.ends_with('c'));
     if (flag == "-m") {
-      add_module(word);
-    } else if (is_file(path)) {
-      add_script(path);
+      if (!add_local_module(word)) add_once(found_.modules, split(word, '.').front());
+    } else if (is_file(path) || is_file(path + "/__main__.py")) {
+      add_script(is_file(path) ? path : path + "/__main__.py");
     } else if (is_inline && family_of(launcher) == "python") {
-      import_roots_ = {folder_};
-      read_imports(word, folder_);
+      add_import_roots({folder_});
+      read_python_text(word, folder_);
     } else if (is_inline) {
       read_shell_text(word, folder_);
+      for (const std::string& name : words_between(word, ";|&()<>\"'")) {
+        const std::string file = path_beside(folder_ + "/", name);
+        if (is_file(file) && !is_script(file) && !is_program(file)) add_once(found_.data, file);
+      }
     } else {
       return launcher;
     }
     return {};
   }
+  if (is_wrapper(launcher) && word.starts_with("PYTHONPATH=")) add_python_path(word.substr(word.find('=') + 1));
   if (is_wrapper(launcher) && !contains(word, "/") && !on_path(word).empty()) {
     add_program(word);
     return is_launcher(word) ? word : "";
@@ -213,6 +286,7 @@ std::string SourceFinder::add_argument(const std::string& launcher, const std::s
 
 void SourceFinder::add_command(const Strings& words) {
   add_program(words.front());
+  if (family_of(words.front()) == "make") add_makefile();
   std::string launcher = is_launcher(words.front()) ? words.front() : "";
   for (size_t i = 1; i < words.size(); ++i) launcher = add_argument(launcher, words[i - 1], words[i]);
 }

@@ -29,21 +29,27 @@ class SourceFinder {
 
   void add_command(const Strings& words);  // throws InputError when its program is missing
   void add_script(const std::string& path);
+  void add_python_path(const std::string& list);  // as in PYTHONPATH
 
  private:
   [[nodiscard]] std::string on_path(const std::string& name) const;
   void add_program(const std::string& program);
   std::string add_argument(const std::string& launcher, const std::string& flag, const std::string& word);
   void add_named_code(const std::string& path);
-  void add_module(const std::string& name);
+  void add_operand(const std::string& before, const std::string& word, Strings& folders);
+  void add_makefile();
+  bool add_local_module(const std::string& name);
+  void add_import_roots(const Strings& folders);
   void read_shell_text(std::string_view text, const std::string& own_folder);
-  void read_imports(std::string_view text, const std::string& own_folder);
+  void read_python_text(std::string_view text, const std::string& own_folder);
+  void read_perl_text(std::string_view text, const std::string& own_folder);
 
   std::string folder_;
   std::string search_path_;
   Sources& found_;
   std::set<std::string> read_;
   Strings import_roots_;
+  int import_depth_ = 0;  // an imported module's folder is no root
 };
 
 }  // namespace rigfit::tune

@@ -111,6 +111,11 @@ std::vector<Dependency> other_inputs(const Sources& sources, PendingResult& pend
   return files;
 }
 
+bool is_named_after_program(const Job& job, const Sources& sources) {
+  return !job.has_file && !sources.programs_on_path.empty() &&
+         job.app == file_name_of(sources.programs_on_path.front());
+}
+
 // How `exec` is to run the winner.
 void note_use(const Job& job, const SessionSetup& setup, const Secrets& secrets, Tuning& tuning, TunedResult& result) {
   const Value& config = tuning.best->config;
@@ -193,10 +198,14 @@ SessionResult tune_job(const Job& job, const SessionSetup& setup, TuneOptions op
   tuning.checks = job.kernel ? job.kernel->checks() : describe_checks(job);
   if (tuning.best && !tuning.interrupted) note_use(job, setup, secrets, tuning, pending.result);
   for (const Dependency& file : inputs.files()) {
-    if (file.is(DependencyKind::script)) pending.result.depends.push_back(file);
+    if (!file.is(DependencyKind::script)) continue;
+    pending.result.depends.push_back(file);
+    // A tool that is handed a script, as in `awk -f bench.awk`, is a launcher too.
+    if (sources.programs.empty() && sources.scripts.empty() && is_named_after_program(job, sources))
+      pending.result.is_named_after_launcher = true;
   }
   pending.conclude(tuning);
-  tuning = decoded<Tuning>(without_secrets(encode(tuning)));  // a journal of release 0.1 may hold some
+  tuning = decoded<Tuning>(without_secrets(encode(tuning), secrets));  // a journal of release 0.1 may hold some
   save_tuning(result.saved_as, tuning, options);
   return result;
 }

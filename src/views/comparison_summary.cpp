@@ -30,8 +30,7 @@ std::string changes_text(const std::vector<Change>& changes) {
 Strings ratio_row(const FigureRatio& row) {
   const auto shown = [&](std::optional<double> value) { return value ? show_figure(*value, row.unit) : "-"; };
   const bool is_bad = row.verdict == Drift::slower || row.verdict == Drift::lost;
-  const std::string verdict =
-      row.verdict == Drift::same || row.verdict == Drift::unjudged ? "" : join(split(name_of(row.verdict), '_'), " ");
+  const std::string verdict = row.verdict == Drift::same ? "" : join(split(name_of(row.verdict), '_'), " ");
   return {label_of(row.subject),
           shown(row.before),
           shown(row.after),

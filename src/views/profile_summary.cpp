@@ -126,7 +126,9 @@ std::string compact_text(const Host& host, const std::vector<Section>& sections)
 std::string advice(const Profile& profile) {
   static const std::map<std::string, std::string> meanings = {
       {flag::busy, "other programs were using the CPUs or this GPU; stop them and measure again"},
-      {flag::noisy, "the samples disagree; measure again when idle, or with a larger --budget"},
+      {flag::noisy, "its rounds or its earlier runs disagree; measure again when idle, or with a larger --budget"},
+      {flag::shared_core, "the threads got less than their cores can do, as when a host puts two vCPUs on one core"},
+      {flag::unsure, "it differs from what the hardware advertises, as when a cache is shared with other guests"},
       {flag::above_ceiling, "faster than the hardware can be, so it is not trusted or recommended"},
       {flag::may_hit_cache, "too little memory was free to outgrow the cache; the figure may be too high"},
       {flag::host_timed, "the device's timer was missing or wrong, so launch costs are included"}};

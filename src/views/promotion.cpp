@@ -88,8 +88,9 @@ PromotedEntry recipe_for(const Tuning& tuning, const std::string& project) {
   for (const Dependency& dependency : tuning.depends) depends.push_back(dependency_text(dependency, project));
   if (!depends.empty()) scope.push_back("depends = [" + join(depends, ", ") + "]");
   const std::string evidence =
-      formatted("{}; checked: {}; {}", tuning.rationale, join(tuning.checks, ", "), tuning.stamp.created.substr(0, 10));
-  return {"recipe", {name, released_name}, entry_lines(name, scope, conditions, evidence, tuning)};
+      formatted("{}; checked: {}; {}", tuning.rationale, join(tuning.checks, ", "), tuning.stamp.created);
+  return {
+      "recipe", {name, released_name}, entry_lines(name, scope, conditions, evidence, tuning), tuning.stamp.created};
 }
 
 std::string question_of(const Tuning& tuning) { return tuning.job + canonical_json(tuning.context); }

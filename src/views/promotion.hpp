@@ -9,6 +9,7 @@ struct PromotedEntry {
   std::string level;  // "recipe" or "class"
   Strings names;      // its own, then the one that release 0.1 gave it
   Strings lines;      // TOML, without the table's heading
+  std::string tuned;  // when a recipe was measured; its evidence ends with that
 };
 
 struct Promotion {

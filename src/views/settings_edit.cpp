@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/encoding.hpp"
+#include "base/format.hpp"
 #include "base/toml.hpp"
 
 namespace rigfit {
@@ -67,6 +68,13 @@ int last_line_of(const Value& value) {
 
 std::string key_of_line(const std::string& line) { return std::string(trim(line.substr(0, line.find_first_of(".=")))); }
 
+bool is_newer(const Value& table, const PromotedEntry& entry) {
+  const Value* evidence = table.find("evidence");
+  const Strings parts = evidence != nullptr && evidence->is_text() ? words(evidence->text()) : Strings{};
+  return !parts.empty() && !entry.tuned.empty() && glob_match("20*-*-*", parts.back()) &&
+         parts.back() > entry.tuned;
+}
+
 // What was measured is replaced. Comments stay, and so does whatever a reviewer has added, or narrowed under this name.
 void update(const Value& table, const PromotedEntry& entry, const Strings& text, StoredLines& stored) {
   Strings replaced = {"depends", "evidence", "set"};
@@ -83,7 +91,7 @@ void update(const Value& table, const PromotedEntry& entry, const Strings& text,
 
 }  // namespace
 
-std::string with_entries(std::string_view bytes, const std::vector<PromotedEntry>& entries) {
+std::string with_entries(std::string_view bytes, const std::vector<PromotedEntry>& entries, Strings& notes) {
   const std::string whole = normalise_text(bytes);
   const Value document = parse_toml(whole);
   const Strings text = split(whole, '\n');
@@ -96,7 +104,9 @@ std::string with_entries(std::string_view bytes, const std::vector<PromotedEntry
   for (const PromotedEntry& entry : entries) {
     const auto name = std::find_if(entry.names.begin(), entry.names.end(),
                                    [&](const std::string& known) { return tables.contains(entry.level + known); });
-    if (name != entry.names.end()) {
+    if (name != entry.names.end() && is_newer(*tables.at(entry.level + *name), entry)) {
+      notes.push_back(formatted("the recipe '{}' is of a later tuning, and stays; delete it to go back", *name));
+    } else if (name != entry.names.end()) {
       update(*tables.extract(entry.level + *name).mapped(), entry, text, stored);
     } else {
       stored.lines.push_back(stored.new_lines({"", "[[" + entry.level + "]]"}) + stored.new_lines(entry.lines));

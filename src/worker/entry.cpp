@@ -13,7 +13,7 @@ void run_as_worker() {
     const std::string& task = request.at("task").text();
     if (task == "greet") send(greeting());
     if (task == "probe") serve_probe(request, send);
-    if (task == "measure") serve_measure(request, send);
+    if (task == "measure") serve_measure(request, send, receive);
     if (task == "monitor") serve_monitor(request, send);
     if (task == "kernel") tune::serve_kernel(request, send, receive);
     if (task == "execute") tune::serve_execution(request, send);

@@ -25,13 +25,14 @@ class CpuGemm : public ::testing::TestWithParam<std::string> {
 
   void expect_exact(Team& team, const GemmKernels& kernels, int64_t m, int64_t n, int64_t k) {
     const TileSize tile = kernels.good_tiles[random.below(kernels.good_tiles.size())];
-    const Blocking blocking{.streams = random.below(2) == 0,
+    const Blocking blocking{.path = static_cast<Path>(random.below(kernels.input == Number::fp32 ? 5 : 2)),
                             .prefetches = random.below(2) == 0,
                             .tile = {one_of({tile.rows, std::min(m, tile.rows)}), tile.columns},
                             .block_k = one_of({8, 24, 64, 1024}),
                             .block_n = one_of({16, 128, 4096}),
                             .split_m = one_of({1, 1, 2, 5}),
-                            .split_k = one_of({1, 1, 2, 7})};
+                            .split_k = one_of({1, 1, 2, 7}),
+                            .is_alone = random.below(5) == 0};
     const std::vector<double> a = draw(m * k);
     const std::vector<double> b = draw(k * n);
     constexpr int64_t guard = 64;
@@ -47,8 +48,8 @@ class CpuGemm : public ::testing::TestWithParam<std::string> {
     const auto packed_b = pack_numbers(kernels.input, b);
     Product(team, kernels, {packed_a.data(), packed_b.data(), &found[guard], m, n, k}, blocking).run(one_of({1, 2}));
     ASSERT_TRUE(found == expected) << name_of(kernels.input) << " " << m << "x" << n << "x" << k << ", tile "
-                                   << blocking.tile.rows << "x" << blocking.tile.columns
-                                   << (blocking.streams ? ", streamed" : ", in blocks");
+                                   << blocking.tile.rows << "x" << blocking.tile.columns << ", path "
+                                   << static_cast<int>(blocking.path);
   }
 
   Random random{7};
@@ -64,9 +65,9 @@ TEST_P(CpuGemm, OddPrimeAndSizeOneShapesAreExactUnderAnyBlocking) {
     expect_exact(three, kernels, 1, 1, 1);
     expect_exact(three, kernels, 1, 131, 2053);
     expect_exact(one, kernels, 13, 67, 2053);
-    for (int round = 0; round < 150 && !HasFailure(); ++round) {
+    for (int round = 0; round < 400 && !HasFailure(); ++round) {
       expect_exact(round % 3 == 0 ? three : one, kernels, one_of({1, 1, 2, 3, 5, 7, 11, 12, 17, 29}),
-                   one_of({1, 2, 7, 16, 31, 48, 64, 97, 160, 211}), one_of({1, 2, 3, 8, 13, 24, 64, 101}));
+                   one_of({1, 2, 3, 5, 7, 16, 31, 48, 64, 97, 160, 211}), one_of({1, 2, 3, 8, 13, 24, 64, 101}));
     }
   }
 }

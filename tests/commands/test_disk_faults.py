@@ -38,7 +38,7 @@ class Faults(StoreBed):
         points = range(1, 1 + int(self.run_with("count", command).stderr.split()[-1]))
         draw = random.Random(1)
         for kind, count in (("kill", kills), ("full", full_disks)):
-            for point in draw.sample(points, count or len(points)):
+            for point in draw.sample(points, min(count or len(points), len(points))):
                 with self.subTest(f"{kind} {point} of {len(points)}"):
                     self.restore(start)
                     done = self.run_with(f"{kind} {point}", command)
@@ -125,7 +125,7 @@ class Interrupted(Faults):
             self.assertIn(earlier, figures)
             if done.returncode >= 0:
                 self.assertEqual(len(json.loads(done.stdout)["measurements"]), 1)
-                self.assertEqual(len(figures), 2 if done.returncode == 0 else 1)
+                self.assertEqual(len(figures), 1 if "profiles" in done.stderr and done.returncode else 2, done.stderr)
 
         self.sweep([*profile("compute.fp64"), "--out", "out.json"], check, 12, 12)
 

@@ -186,8 +186,17 @@ class Redact(Bed):
                 self.assertTrue(done.stdout and done.returncode < 2, done.stderr)
                 self.assertEqual([word for word in private if word in done.stdout], [], done.stdout)
 
+    def test_arguments_between_two_paths_stay(self):
+        command = ["echo", "v={x}", "--model", "/data/m.gguf", "--threads", "4", "--out", "out/x.bin"]
+        done = self.rigfit("tune", "-p", "x=1,2", "--metric", "v=(.)", "--redact", "--", *command)
+        self.assertIn("--model <path> --threads 4 --out out/x.bin", done.stdout)
+
+    def test_a_secret_is_refused_as_a_parameter(self):
+        flags = ["-p", "x=1,2", "-p", "api_key=Made0Up1For2This", "--metric", "v=(.)"]
+        self.assertIn("holds a secret", self.rigfit("tune", *flags, "--", "echo", "v={x}{api_key}", status=2).stderr)
+
     def test_another_machines_record_stays_whole(self):
-        profile = machine("node-seven")
+        profile = machine() | {"hostname": "node-seven"}
         profile["notes"] = ["bob ran it on NODE-SEVEN, with C:\\Users\\Bob Madeup\\x.dll and /home/bob/x"]
         record = json.loads(self.rigfit("export", self.write("p.json", profile), "--to", "json", "--redact").stdout)
         self.assertEqual(record["notes"], ["<user> ran it on <host>, with <path> and <path>"])

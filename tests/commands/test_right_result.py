@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import unittest
@@ -116,6 +117,68 @@ class Contents(Project):
         self.expect_change_to_count(
             [sys.executable, "-B", "-m", "train"], lambda best: self.write("model/layers.py", f"BEST = {best}")
         )
+
+    def test_modules_however_python_finds_them(self):
+        main = "\nprint(f'ms={abs(int(sys.argv[1]) - m.BEST)}')"
+        python = [sys.executable, "-B"]
+        self.write("lines.py", "import sys\nfrom pkg import (\n    m,  # the model\n)" + main)
+        self.write("tools/path.py", "import sys\nsys.path.insert(0, sys.path[0] + '/../src')\nimport m" + main)
+        self.write("app/__main__.py", "import sys, m" + main)
+        self.write("real/plain.py", "import sys, m" + main)
+        self.write("plain.py", "import sys, m" + main)
+        (self.folder / "link.py").symlink_to("real/plain.py")
+        self.write("run.sh", f'exec {sys.executable} -B -m plain "$@"')
+        layouts = [
+            ([*python, "lines.py"], "pkg/m.py", ""),
+            ([*python, "tools/path.py"], "src/m.py", ""),
+            ([*python, "app"], "app/m.py", ""),
+            ([*python, "link.py"], "real/m.py", ""),
+            ([*python, "plain.py"], "lib/m.py", "command.env.PYTHONPATH = 'lib'"),
+            (["sh", "run.sh"], "m.py", ""),
+        ]
+        for command, module, more in layouts:
+            with self.subTest(command):
+                self.expect_change_to_count(command, lambda best, file=module: self.write(file, f"BEST = {best}"), more)
+            self.rigfit("tuned", "remove", "chat")
+
+    def test_scripts_however_a_script_calls_them(self):
+        self.write("call.py", "import subprocess, sys\nsubprocess.run(['./inner', sys.argv[1]])")
+        layouts = [
+            ('cd sub && ./inner "$@"', "sub/inner"),
+            (". ./common.env", "common.env"),
+            ('"./my dir/inner" "$@"', "my dir/inner"),
+            (f'{sys.executable} call.py "$@"', "inner"),
+        ]
+        for text, inner in layouts:
+            with self.subTest(text):
+                self.write("run.sh", text)
+                self.expect_change_to_count(
+                    ["sh", "run.sh"], lambda best, file=inner: self.write_program(file, fastest_at(best))
+                )
+            self.rigfit("tuned", "remove", "chat")
+
+    def test_any_tool_that_is_handed_a_script_joins_no_two(self):
+        for name in ("a.awk", "b.awk"):
+            self.write(name, 'BEGIN { print "ms=" x }')
+        command = ["awk", "-v", "x={x}", "-f"]
+        self.rigfit("tune", "-p", "x=2,4", "--metric", "ms=([0-9]+)", "--", *command, "a.awk")
+        self.assertEqual(self.rigfit("exec", "awk", "--", *command, "a.awk").stdout, "ms=2\n")
+        self.assertIn("no value", self.rigfit("exec", "awk", "--", *command, "b.awk", status=2).stderr)
+
+    def test_another_version_behind_a_wrapper_gets_nothing(self):
+        self.write_program("v1/server", fastest_at(2))
+        self.write_program("v2/server", fastest_at(8))
+        self.rigfit("tune", "-p", "x=2,8", "--metric", "ms=([0-9]+)", "--", "./server", "{x}", cwd="v1")
+        self.env["PATH"] = f"{self.folder}/v2:{self.env['PATH']}"
+        for command in (["env", "server", "{x}"], ["sh", "-c", "v2/server {x}"]):
+            self.assertIn("no value", self.rigfit("exec", "server", "--", *command, status=2).stderr)
+
+    def test_a_context_that_is_some_password_still_narrows_the_result(self):
+        self.env["POSTGRES_PASSWORD"] = "postgres"
+        self.write("config/gpu/chat.toml", "context.db = ''\ndefaults.x = 1")
+        self.write("job.toml", JOB + "context.db = 'postgres'\ncommand.run = ['echo', 'ms={x}']")
+        self.tune()
+        self.assertEqual([self.served("--context", f"db={db}") for db in ("postgres", "mysql")], [2, 1])
 
     def test_a_folder(self):
         command = ["sh", "-c", fastest_at("$(cat data/deep/best)"), "sh"]
@@ -255,9 +318,16 @@ class Recipes(Project):
         self.write("config/gpu/chat.toml", own)
         self.promote("[1, 2, 4]")
         self.assertEqual(self.served(), 1)
-        self.assertEqual(
-            self.read("config/gpu/chat.toml"), own.replace("set.x = 2", "set.x = 1").replace("best of 2", "best of 3")
-        )
+        expected = own.replace("set.x = 2", "set.x = 1").replace("best of 2", "best of 3")
+        self.assertEqual(*(re.sub(r"\d{4}-\S+Z", "", text) for text in (self.read("config/gpu/chat.toml"), expected)))
+
+    def test_an_older_record_does_not_replace_it(self):
+        self.promote()
+        older = json.loads(self.read("record.json")) | {"created": "2020-01-01T00:00:00Z"}
+        older["best"]["config"]["x"] = 4
+        done = self.rigfit("promote", self.write("older.json", older), "--out", "config/gpu/chat.toml")
+        self.assertIn("of a later tuning", done.stderr)
+        self.assertEqual(self.served(), 2)
 
     def test_devices_of_one_name_are_told_apart(self):
         self.promote()

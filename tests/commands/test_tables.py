@@ -32,6 +32,14 @@ class Replay(Bed):
     def refusal(self, table, *more):
         return self.replay(table, *more, status=2).stderr
 
+    def test_a_row_that_is_marked_as_failed_cannot_win(self):
+        for name, good, bad in (("status", "ok", "failed"), ("correct", "True", "False"), ("passed", 1, 0)):
+            table = lines(f"block,{name},temp_c,time_ms", f"32,{good},61,2", f"64,{bad},58,0.1", f"128,{good},70,1")
+            self.assertEqual(self.winner(table), {"block": 128})
+
+    def test_repeats_are_no_parameter(self):
+        self.assertIn("keep one row for each", self.refusal(lines("rep,block,time_ms", "1,32,2", "2,32,1", "1,64,3")))
+
     def test_data_frames_give_the_rows_that_they_hold(self):
         numpy = [f"{block:.18e} {time or float('nan'):.18e}" for block, time in ROWS]
         tables = {

@@ -44,6 +44,13 @@ class Outputs(Bed):
         self.assertEqual((os.readlink(self.folder / "latest"), self.read("latest")), ("elsewhere", "linked"))
         self.assertTrue((self.folder / "pipe").is_fifo())
 
+    def test_a_trial_that_cleans_up_first_does_not_take_it_along(self):
+        self.write("ck", "mine")
+        self.write("build/ck", "mine too")
+        script = "rm -rf ck* build; echo new >ck; echo v=$1"
+        self.rigfit("tune", self.job(script, "command.outputs = ['ck', 'build/ck']"))
+        self.assertEqual((self.read("ck"), self.read("build/ck")), ("mine", "mine too"))
+
     def test_the_jobs_own_folder_is_no_output(self):
         self.assertIn("holds the job", self.rigfit("tune", self.job("", "command.outputs = ['.']"), status=2).stderr)
 
@@ -57,18 +64,18 @@ class Outputs(Bed):
                 self.wait_for(lambda: self.read("pid") and (self.folder / "model.bin").exists())
                 run.send_signal(ending)
                 self.assertEqual(run.wait(30), -ending if ending == signal.SIGKILL else 130)
-                self.wait_for(lambda: not (self.folder / "model.bin.rigfit-kept").exists())
+                self.wait_for(lambda: not (self.folder / ".model.bin.rigfit-kept").exists())
                 self.assertEqual(self.read("model.bin"), "mine")
                 self.assertFalse(is_alive(self.read("pid").strip()))
 
     def test_after_a_power_cut_nothing_is_lost(self):
         job = self.job("echo $1 >model.bin; echo v=$1", "command.outputs = ['model.bin']")
-        self.write("model.bin.rigfit-kept", "mine")
+        self.write(".model.bin.rigfit-kept", "mine")
         self.rigfit("tune", job)
         self.assertEqual(self.read("model.bin"), "mine")
-        self.write("model.bin.rigfit-kept", "older")
-        self.assertIn("model.bin.rigfit-kept", self.rigfit("tune", job, "--fresh").stderr)
-        self.assertEqual((self.read("model.bin"), self.read("model.bin.rigfit-kept")), ("mine", "older"))
+        self.write(".model.bin.rigfit-kept", "older")
+        self.assertIn(".model.bin.rigfit-kept", self.rigfit("tune", job, "--fresh").stderr)
+        self.assertEqual((self.read("model.bin"), self.read(".model.bin.rigfit-kept")), ("mine", "older"))
 
 
 class Interrupts(Bed):

@@ -135,7 +135,7 @@ class VendorFaults : public FaultSweep {
   // Straight to a worker, since a profile would spend its whole budget on the search.
   Work multiplying(Backend backend) {
     const auto run = [=, this](double timeout_seconds) {
-      Assignment job{*first_with(backend), host.cpu(), backend, {}, 0.01};
+      Assignment job{*first_with(backend), host.cpu(), backend, 0.01};
       job.problems = {{8, 8, 8, Number::fp32}};
       job.problems_seconds = 120;
       job.most_seconds_per_problem = 0.02;

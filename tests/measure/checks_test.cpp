@@ -139,7 +139,7 @@ TEST(Flags, ARateAboveTheCeilingAndASmallWorkingSetAreFlagged) {
 }
 
 TEST(Flags, ABrokenDeviceTimerGivesWayToTheHosts) {
-  for (const double factor : {0.0, 1e6}) {
+  for (const double factor : {0.0, 1e-6, 0.02, 1e6}) {
     Saboteur saboteur;
     saboteur.timer_factor = factor;
     EXPECT_THAT(saboteur.run("compute.fp32").flags, Contains(flag::host_timed));

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/profile.hpp"
 #include "resolve/bed.hpp"
 #include "resolve/job_rules.hpp"
 #include "store/file_hashes.hpp"
@@ -155,13 +156,20 @@ TEST_F(Tuned, CanBeListedShownAndRemovedAroundADamagedOne) {
   EXPECT_THAT(rigfit({"tuned", "list", "chat"}).out, ::testing::AllOf(HasSubstr("kept"), Not(HasSubstr(other.id()))));
 }
 
-TEST_F(Tuned, MeasuredReadsThisMachinesSavedProfile) {
+TEST_F(Tuned, MeasuredReadsTheUnflaggedFiguresOfThisMachinesSavedProfile) {
   folder.write("m.toml",
                "defaults.fast = false" + device_class("m", "when = \"measured('compute.fp32') > 1\"\nset.fast = true"));
   const Strings command = {"resolve", "m.toml", "--device", "cpu", "--format", "toml"};
   EXPECT_EQ(rigfit(command).out, "fast = false\n");
   ASSERT_EQ(rigfit({"profile", "--device", "cpu", "--only", "compute.fp32", "--budget", "50ms"}).status, 0);
-  EXPECT_EQ(rigfit(command).out, "fast = true\n");
+  const std::string profiles = variables.at("RIGFIT_HOME").value() + "/profiles/";
+  const std::string path = profiles + list_folder(profiles).back();
+  Profile saved = load_profile(path);
+  for (const Strings& flags : {Strings{}, Strings{flag::busy}, Strings{flag::noisy}}) {
+    saved.measurements.at(0).flags = flags;
+    save_atomically(path, json_document(encode(saved)));
+    EXPECT_EQ(rigfit(command).out, flags.empty() ? "fast = true\n" : "fast = false\n");
+  }
 }
 
 }  // namespace

@@ -28,6 +28,26 @@ TEST_F(StoredProfile, ANarrowRunReplacesOnlyItsOwnFigures) {
   EXPECT_THAT(values(), ElementsAre(11, 90, 100));
 }
 
+TEST_F(StoredProfile, AFlaggedFigureReplacesOnlyAFlaggedOne) {
+  const auto busy = [](Measurement figure) {
+    figure.flags = {flag::busy};
+    return figure;
+  };
+  add({busy(figure_of("cpu", Backend::cpu, 5)), busy(figure_of("card", Backend::vulkan, 40))});
+  add({busy(figure_of("card", Backend::vulkan, 45))});
+  EXPECT_THAT(values(), ElementsAre(10, 45, 100));
+  EXPECT_EQ(store.load(host)->history.size(), 2);
+}
+
+TEST_F(StoredProfile, KeepsTheLatestValuesOfEachFigureUntilItsDriverChanges) {
+  for (int run = 1; run <= 25; ++run) add({figure_of("card", Backend::cuda, 100 + run)});
+  const std::vector<double> kept = store.load(host)->history.front().values;
+  EXPECT_THAT(kept, ::testing::SizeIs(20));
+  EXPECT_EQ(std::pair(kept.front(), kept.back()), std::pair(106.0, 125.0));
+  host.backends[Backend::cuda].driver_version = "580.2";
+  EXPECT_THAT(store.load(host)->history.front().values, ElementsAre(10));
+}
+
 TEST_F(StoredProfile, ADriverChangeOutdatesOnlyThatBackEnd) {
   host.backends[Backend::cuda].driver_version = "580.2";
   EXPECT_THAT(values(), ElementsAre(10));

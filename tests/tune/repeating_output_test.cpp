@@ -21,6 +21,7 @@ TEST(RepeatingOutput, MustBeTheSame) {
 TEST(RepeatingOutput, MayHoldTheCandidatesOwnValues) {
   EXPECT_TRUE(passes("n=16 mode -n t16 0.250000: 1 file\n", {"n=1 mode -g t1 0.500000: 1 file\n"}));
   EXPECT_FALSE(passes("n=8\n", {"n=1\n"}));
+  EXPECT_TRUE(passes("16x16 on 16 threads, real 0m0.050s\n", {"1x1 on 1 thread, real 0m0.100s\n"}));
   EXPECT_FALSE(passes("sum 1600\n", {"sum 100\n"}));
 }
 
@@ -42,6 +43,11 @@ TEST(RepeatingOutput, MustHaveTheSharedLinesWhereTheirOrderOrCountVaries) {
   const Strings shuffled = {"a 1\nb 2\nc 3\n", "c 3\na 1\nb 2\n"};
   EXPECT_TRUE(passes("b 2\nc 3\na 1\n", shuffled));
   EXPECT_FALSE(passes("b 2\nc 4\na 1\n", shuffled));
+  EXPECT_FALSE(passes("b 2\nc 3\na 1\nout of memory\n", shuffled));
+  const Strings parts = {"a\nb\npid 7 part 2 sum 42\npid 7 part 3 sum 42\n",
+                         "b\na\npid 8 part 3 sum 42\npid 8 part 2 sum 42\n"};
+  EXPECT_TRUE(passes("a\nb\npid 9 part 2 sum 42\npid 9 part 3 sum 42\n", parts));
+  EXPECT_FALSE(passes("a\nb\npid 9 part 2 sum 0\npid 9 part 3 sum 0\n", parts));
   const Strings progress = {"at 10\nat 70\nsum 42 by pid 7\n", "at 30\nsum 42 by pid 8\n"};
   EXPECT_TRUE(passes("sum 42 by pid 9\n", progress));
   EXPECT_FALSE(passes("at 50\nsum 0 by pid 9\n", progress));

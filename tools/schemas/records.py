@@ -100,7 +100,7 @@ MEASUREMENT = fields(
     {
         **SUBJECT,
         "value!": told(NUMBER, "In base units"),
-        "low high": told(NUMBER, "An end of the 95% interval"),
+        "low high": told(NUMBER, "An end of the interval"),
         "spread ceiling": NUMBER,
         "samples": INTEGER,
         "unit created": TEXT,
@@ -125,6 +125,7 @@ PROFILE = record(
         "notes": TEXTS,
         "interrupted": FLAG,
         "sensors": map_of(list_of(SENSOR)),
+        "history": list_of(fields({**SUBJECT, "method kernels": TEXT, "values!": list_of(NUMBER)})),
     },
 )
 

@@ -50,7 +50,8 @@ Record measure(const rigfit_record* given, const Value& options, const Listener&
   const Host host = with_slice_shown(machine->host, request.devices.size() == 1 ? request.devices.front() : "");
   const Profile profile = run_profile(
       host, request, checked_worker(*machine->probed_by, WorkerNeed::same_release, listener),
-      [&](int64_t done, int64_t total, const std::string& doing) { listener.progress(done, total, doing); });
+      [&](int64_t done, int64_t total, const std::string& doing) { listener.progress(done, total, doing); },
+      saved_history(machine->store_folder(), host));
   listener.warn_all(profile.notes);
   if (save && !(profile.measurements.empty() && profile.skipped.empty())) store(profile, *machine, listener);
   if (profile.interrupted) throw Cancelled();

@@ -64,7 +64,7 @@ class CblasLibrary final : public CpuLibrary {
 
  private:
   [[nodiscard]] Value::Array routines(const Problem& problem) const override {
-    if (problem.m == 1 && problem.dtype == Number::fp32) return {"gemv", "gemm"};
+    if ((problem.m == 1 || problem.n == 1) && problem.dtype == Number::fp32) return {"gemv", "gemm"};
     return {"gemm"};
   }
   std::function<void()> bind(const blas::Call& call, const std::string& routine) override {

@@ -48,29 +48,37 @@ bool wait_for_other_threads_to_sleep(double most_seconds) {
   return false;
 }
 
-ForeignLoad::ForeignLoad() : cpus_(allowed_cpus()), started_(now_seconds()), foreign_at_start_(foreign_seconds()) {}
+ForeignLoad::ForeignLoad() : cpus_(allowed_cpus()), started_(now_seconds()), at_start_(count()) {}
 
-// Wall time that was neither idle nor ours. The kernel keeps idle time exactly, but only samples busy time.
-double ForeignLoad::foreign_seconds() const {
+// Foreign time was neither idle nor ours. The kernel keeps idle time exactly, but only samples busy time.
+ForeignLoad::Seconds ForeignLoad::count() const {
   constexpr size_t idle_column = 3;
   constexpr size_t iowait_column = 4;
+  constexpr size_t steal_column = 7;
+  const auto ticks_per_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
   auto lines = Sysroot().table("/proc/stat", ' ');
-  double idle_ticks = 0;
+  double idle = 0;
+  double stolen = 0;
   for (const int cpu : cpus_) {
     const Strings ticks = words(lines[formatted("cpu{}", cpu)]);
-    if (ticks.size() <= iowait_column) return 0;
-    idle_ticks += parse_number(ticks[idle_column]).value_or(0) + parse_number(ticks[iowait_column]).value_or(0);
+    if (ticks.size() <= steal_column) return {};
+    const auto seconds = [&](size_t column) { return parse_number(ticks[column]).value_or(0) / ticks_per_second; };
+    idle += seconds(idle_column) + seconds(iowait_column);
+    stolen += seconds(steal_column);
   }
-  if (idle_ticks == 0) return 0;  // sandboxes such as gVisor keep no such accounts
+  if (idle == 0) return {};  // sandboxes such as gVisor keep no such accounts
   timespec own{};
   ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
-  return now_seconds() * static_cast<double>(cpus_.size()) - idle_ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)) -
-         static_cast<double>(own.tv_sec) - static_cast<double>(own.tv_nsec) * 1e-9;
+  const double own_seconds = static_cast<double>(own.tv_sec) + static_cast<double>(own.tv_nsec) * 1e-9;
+  return {now_seconds() * static_cast<double>(cpus_.size()) - idle - own_seconds, stolen};
 }
 
-double ForeignLoad::share_since_start() const {
+double ForeignLoad::share_since_start(double children_seconds) const {
+  const Seconds now = count();
+  // Some kernels book stolen time to the process that was running, where it would pass as ours.
+  const double lost = std::max(now.foreign - at_start_.foreign - children_seconds, now.stolen - at_start_.stolen);
   // Each CPU's count is cut to whole ticks of 10 ms; one tick is forgiven.
-  const double per_cpu = (foreign_seconds() - foreign_at_start_) / static_cast<double>(cpus_.size()) - 0.01;
+  const double per_cpu = lost / static_cast<double>(cpus_.size()) - 0.01;
   return std::clamp(per_cpu / (now_seconds() - started_), 0.0, 1.0);
 }
 

@@ -88,24 +88,26 @@ bool wait_for_other_threads_to_sleep(double most_seconds) {
   return false;
 }
 
-ForeignLoad::ForeignLoad() : cpus_(allowed_cpus()), started_(now_seconds()), foreign_at_start_(foreign_seconds()) {}
+ForeignLoad::ForeignLoad() : cpus_(allowed_cpus()), started_(now_seconds()), at_start_(count()) {}
 
 // Wall time that was neither idle nor ours. The call covers one processor group; beyond that no load is seen.
-double ForeignLoad::foreign_seconds() const {
+ForeignLoad::Seconds ForeignLoad::count() const {
   static auto* const query =
       Library({"ntdll.dll"}).require<decltype(::NtQuerySystemInformation)>("NtQuerySystemInformation");
   std::array<SYSTEM_PROCESSOR_PERFORMANCE_INFORMATION, group_size> times{};
   if (::GetActiveProcessorGroupCount() > 1 ||
       query(SystemProcessorPerformanceInformation, times.data(), sizeof times, nullptr) != 0)
-    return 0;
+    return {};
   double idle = 0;
   for (const int cpu : cpus_) idle += static_cast<double>(times[cpu].IdleTime.QuadPart) * 1e-7;
-  return idle == 0 ? 0 : now_seconds() * static_cast<double>(cpus_.size()) - idle - own_cpu_seconds();
+  if (idle == 0) return {};
+  return {.foreign = now_seconds() * static_cast<double>(cpus_.size()) - idle - own_cpu_seconds()};
 }
 
-double ForeignLoad::share_since_start() const {
+double ForeignLoad::share_since_start(double children_seconds) const {
+  const double lost = count().foreign - at_start_.foreign - children_seconds;
   // Both counts are cut to whole ticks; one tick is forgiven.
-  const double per_cpu = (foreign_seconds() - foreign_at_start_) / static_cast<double>(cpus_.size()) - tick_seconds;
+  const double per_cpu = lost / static_cast<double>(cpus_.size()) - tick_seconds;
   return std::clamp(per_cpu / (now_seconds() - started_), 0.0, 1.0);
 }
 

@@ -41,6 +41,12 @@ void kill_descendants() {
   }
 }
 
+double cpu_seconds_of_ended_descendants() {
+  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION count{};
+  ::QueryInformationJobObject(handle(trial_job()), JobObjectBasicAccountingInformation, &count, sizeof count, nullptr);
+  return static_cast<double>(count.TotalUserTime.QuadPart + count.TotalKernelTime.QuadPart) * 1e-7;
+}
+
 int free_loopback_port() {
   WSADATA library{};
   ::WSAStartup(MAKEWORD(2, 2), &library);

@@ -63,6 +63,10 @@ Trial KernelRunner::carry_out(const KernelOrder& order) {
   if (!report.trial) report = await(job().timeout, "running");
   if (report.needs_restart) worker_.reset();
   if (report.host_timed) warn_once("the device's timer is missing or wrong, so times include the cost of launching");
+  if (report.was_busy)
+    warn_once(
+        "the machine is busy: other programs took the CPUs during a trial, so another configuration may be the fastest "
+        "when it is idle");
   for (const std::string& warning : report.warnings)
     warn_once(formatted("the reference ({}) {}", kernel_.reference_name, warning));
   return *report.trial;

@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "hardware/occupancy.hpp"
 #include "measure/working_set.hpp"
+#include "platform/processors.hpp"
 #include "tune/kernel/operand.hpp"
 #include "tune/kernel/signature.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr double sampling_seconds = 0.06;
 constexpr double hopeless_factor = 2;
+constexpr double busy_share = 0.25;
 
 Extent extent_of(const std::vector<int64_t>& sides) { return {sides[0], sides[1], sides[2]}; }
 
@@ -171,7 +173,7 @@ class KernelBench {
     const bool in_place =
         std::any_of(candidate.arguments.begin(), candidate.arguments.end(),
                     [](const Argument& argument) { return argument.fill && argument.role != Argument::Role::input; });
-    bench_.host_timed = false;
+
     const TimedRun timed = [&](int64_t launches) {
       if (in_place) reset_operands();
       if (is_cold_) evict_caches();
@@ -179,12 +181,18 @@ class KernelBench {
         for (int64_t i = 0; i < launches; ++i) kernel.launch();
       });
     };
-    const int64_t launches = in_place || is_cold_ ? 1 : bench_.calibrated(timed, 256);
+    // A single short launch could not show that the device's timer is right.
+    const bool is_single = in_place || is_cold_;
+    const int64_t calibrated = is_single && bench_.timer.has_agreed() ? 1 : bench_.calibrated(timed, 256);
+    const int64_t launches = is_single ? 1 : calibrated;
+    bench_.timer.start_counting();
+    const ForeignLoad load;
     double seconds = std::min(timed(launches), timed(launches)) / static_cast<double>(launches);
     if (!order.best || seconds < hopeless_factor * *order.best)
       seconds = sample(timed, launches, bench_.plan).seconds_per_unit.median;
+    const bool was_busy = bench_.can().runs_on_cpu && load.share_since_start() > busy_share;
     launch_and_check(order, kernel, "after timing, ");
-    return {.trial = Trial{.value = seconds}, .host_timed = bench_.host_timed};
+    return {.trial = Trial{.value = seconds}, .host_timed = bench_.timer.mostly_used_the_host(), .was_busy = was_busy};
   }
 
   std::unique_ptr<Executor> executor_;
@@ -218,6 +226,7 @@ void describe(Fields& fields, KernelReport& report) {
   fields.optional("machine_failure", report.machine_failure);
   fields.required("needs_restart", report.needs_restart);
   fields.required("host_timed", report.host_timed);
+  fields.defaulted("was_busy", report.was_busy);
   fields.optional("warnings", report.warnings);
 }
 

@@ -30,7 +30,8 @@ struct KernelReport {
   std::string machine_failure;
   bool needs_restart = false;
   bool host_timed = false;
-  Strings warnings;  // about a reference
+  bool was_busy = false;  // other programs took much of the CPUs that the kernel ran on
+  Strings warnings;       // about a reference
 };
 
 void describe(Fields& fields, KernelSetup& setup);

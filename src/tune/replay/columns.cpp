@@ -29,7 +29,8 @@ bool names_a_result(const std::string& word) {
       "std stdev stddev sd sem stderr deviation variance cv ci iqr mean median avg average "
       "flop flops gflop gflops tflop tflops mflops gops tops gbps gbs bandwidth throughput speedup fps qps score perf "
       "performance efficiency occupancy utilization energy joules watts error accuracy loss "
-      "note notes comment comments remark remarks description status timestamp date datetime");
+      "note notes comment comments remark remarks description status timestamp date datetime "
+      "correct passed success valid temp celsius");
   return has(all, word);
 }
 
@@ -37,7 +38,7 @@ bool names_a_result(const std::string& word) {
 bool qualifies_a_result(const std::string& word) {
   static const Strings all = words(
       "min max best total kernel gpu cpu wall compile build run exec execution baseline reference rel relative abs "
-      "standard dev per of in s p j w gb gib mb pct percent");
+      "standard dev per of in s p j w c is gb gib mb pct percent");
   return has(all, word);
 }
 
@@ -50,9 +51,10 @@ bool is_result(const std::string& name) {
 }
 
 bool is_row_label(const std::string& name) {
-  static const Strings all = {"unnamed", "index",  "idx",      "id",        "row",        "no",          "nr",
-                              "run",     "trial",  "rowid",    "rowname",   "rownames",   "row id",      "row names",
-                              "run id",  "run no", "trial id", "config id", "row number", "trial number"};
+  static const Strings all = {"unnamed",    "index",        "idx",    "id",         "row",      "no",
+                              "nr",         "run",          "trial",  "rowid",      "rowname",  "rownames",
+                              "row id",     "row names",    "run id", "run no",     "trial id", "config id",
+                              "row number", "trial number", "rep",    "repetition", "replicate"};
   // pandas and readr name an index "level_0" and "...1" when they read it back.
   return name.empty() || name == "#" || name == "level_0" || name.starts_with("...") || name.starts_with("Unnamed:") ||
          (has(all, join(words_of_name(name), " ")) && std::none_of(name.begin(), name.end(), is_digit));

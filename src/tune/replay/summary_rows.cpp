@@ -17,7 +17,8 @@ enum class Label { none, also_a_size, also_a_word, summary };
 Label label_of_word(const std::string& word) {
   static const Strings summaries =
       words("total totals subtotal summary overall gesamt gesamtergebnis summe mittelwert");
-  static const Strings statistics = words("sum mean average avg geomean median std stdev stddev sd var variance count");
+  static const Strings statistics =
+      words("sum mean average avg geomean median std stdev stddev sd se sem stderr var variance count");
   static const Strings sizes = words("min minimum max maximum all best worst fastest slowest");
   if (has(summaries, word)) return Label::summary;
   if (has(statistics, word)) return Label::also_a_word;

@@ -15,17 +15,27 @@ struct TileSize {
   int64_t columns;
 };
 
+// Packing pays only where each element is used many times. The last three are for fp32 alone.
+enum class Path {
+  blocks,    // B stays in the cache, block by block
+  stream,    // for few rows: B is used once as it passes
+  direct,    // for small or thin matrices: both are read in place
+  direct_a,  // A is read in place, and B is packed
+  dots,      // for few columns: vectors run along k
+};
+
 struct Blocking {
-  bool streams;  // for few rows: B is used once as it passes, rather than kept in the cache block by block
+  Path path;
   bool prefetches;
   TileSize tile;
   int64_t block_k;
   int64_t block_n;
   int64_t split_m;
   int64_t split_k;
+  bool is_alone = false;  // one thread does it all: for a tiny product, meeting the others takes longer
 };
 
-inline constexpr int64_t largest_block_k = 1024;
+inline constexpr int64_t largest_block_k = 1024;  // where A is packed
 // Of a packed row of A, in 32-bit words. The extra line spreads the rows over the cache's sets.
 inline constexpr int64_t packed_row_words = largest_block_k + 16;
 

@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#include "backends/cpu/gemm/loops.hpp"
+#include "backends/cpu/gemm/paths.hpp"
 
 namespace rigfit::cpu {
 namespace {
@@ -15,6 +15,12 @@ struct Fp32 {
   static Floats splat(const float* word) { return _mm512_set1_ps(*word); }
   static Floats multiply_add(Floats sums, Floats a, Floats b) { return _mm512_fmadd_ps(a, b, sums); }
   static Floats words(const float* row, const float* /*second*/) { return _mm512_loadu_ps(row); }
+  static __mmask16 first_lanes(int64_t count) { return static_cast<__mmask16>((1U << count) - 1); }
+  static Floats load_first(const float* from, int64_t count) { return _mm512_maskz_loadu_ps(first_lanes(count), from); }
+  static void store_first(float* to, int64_t count, Floats values) {
+    _mm512_mask_storeu_ps(to, first_lanes(count), values);
+  }
+  static void hold_in_register(Floats& values) { asm("" : "+v"(values)); }
 };
 
 constexpr __mmask16 all_lanes = 0xffff;  // GCC 12 warns about the unmasked conversions
@@ -48,7 +54,7 @@ struct Bf16 : Fp32 {
 };
 
 constexpr std::array<TileSize, 5> tiles = {{{6, 64}, {8, 48}, {12, 32}, {8, 32}, {4, 64}}};
-constexpr std::array<GemmKernels, 3> kernels = {{{Number::fp32, nullptr, tiles, GemmLoops<Fp32>::run},
+constexpr std::array<GemmKernels, 3> kernels = {{{Number::fp32, nullptr, tiles, run_any_path<Fp32>},
                                                  {Number::fp16, "avx512_fp16", tiles, GemmLoops<Fp16>::run},
                                                  {Number::bf16, "avx512_bf16", tiles, GemmLoops<Bf16>::run}}};
 

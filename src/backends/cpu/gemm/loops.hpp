@@ -13,7 +13,7 @@ class GemmLoops {
     GemmLoops loops(task, blocking);
     for (int64_t k = 0; k < task.k; k += blocking.block_k) {
       loops.start_block(k);
-      blocking.streams ? loops.stream() : loops.multiply_block();
+      blocking.path == Path::stream ? loops.stream() : loops.multiply_block();
     }
   }
 

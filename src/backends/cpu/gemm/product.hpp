@@ -31,8 +31,10 @@ class Product {
   void run(int64_t times);
 
  private:
-  void run_task(int64_t task, size_t member) const;
-  void add_up(size_t member) const;
+  [[nodiscard]] GemmTask task_at(int64_t number) const;
+  void run_task(int64_t number, size_t member) const;
+  [[nodiscard]] int64_t layer_floats() const;  // of the C of one part of k
+  void add_up(int64_t member, int64_t threads) const;
   void meet(int64_t& meetings);
 
   Team& team_;
@@ -45,6 +47,7 @@ class Product {
   int64_t thread_floats_ = 0;
   int64_t partial_stride_ = 0;  // zero when tasks write C itself
   std::optional<Pages> scratch_;
+  std::vector<GemmTask> tasks_;  // without their scratch memory, which is the thread's
   alignas(64) std::atomic<int64_t> next_task_{0};
   std::atomic<int64_t> arrivals_{0};
 };
