@@ -146,12 +146,12 @@ Secrets::Secrets(Strings names) : names_(std::move(names)) {
 }
 
 bool Secrets::is_secret(std::string_view name, std::string_view value) const {
-  if (value.empty() || value.starts_with("<secret")) return false;
+  if (value.empty() || value.starts_with("<secret") || value.starts_with("${")) return false;
   if (has(names_, name)) return true;
   const Secrecy secrecy = secrecy_of(name);
   if (secrecy == Secrecy::none || has({"0", "1", "true", "false", "none", "null"}, lowercase(value))) return false;
   // A placeholder, a shell's variable or the name of a file only tells where the secret is.
-  const bool is_reference = (value.starts_with('{') && value.ends_with('}')) || value.starts_with("${") ||
+  const bool is_reference = (value.starts_with('{') && value.ends_with('}')) ||
                             (value.starts_with('$') && uppercase(value) == value) ||
                             (contains(value, "/") && (name == "PWD" || path_exists(std::string(value))));
   if (is_reference) return false;

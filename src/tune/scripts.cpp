@@ -96,7 +96,7 @@ void SourceFinder::add_script(const std::string& path) {
   const std::string text = start_of(path, most_bytes_read);
   if (text.find('\0') != std::string::npos) return;  // such as a .jar
 
-  if (path.ends_with(".py") || contains(text.substr(0, text.find('\n')), "python")) {
+  if (path.ends_with(".py") || (text.starts_with("#!") && contains(text.substr(0, text.find('\n')), "python"))) {
     const std::string own_folder = parent_of(real_path(path).value_or(path));
     if (import_depth_ == 0) add_import_roots({own_folder, folder_});
     read_python_text(text, own_folder);

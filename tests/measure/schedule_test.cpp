@@ -14,7 +14,7 @@ class Rounds : public ::testing::Test {
   // The first letter of each step after "bandwidth.", in capitals where it starts a round.
   std::string run(const std::function<Answer(const std::string&, int)>& reply, double seconds_left = 1000) {
     const Strings names = {"bandwidth.read", "bandwidth.write"};
-    const Plan plan{.figures = names, .benchmarks = names, .budget_seconds = 5, .most_seconds_each = 0.5};
+    const Plan plan{.benchmarks = names, .figures = names, .budget_seconds = 5, .most_seconds_each = 0.5};
     schedule.emplace(plan, names, now_seconds() + seconds_left);
     std::string order;
     std::map<std::string, int> counts;

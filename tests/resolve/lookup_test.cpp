@@ -162,7 +162,7 @@ TEST_F(Tuned, MeasuredReadsTheUnflaggedFiguresOfThisMachinesSavedProfile) {
   const Strings command = {"resolve", "m.toml", "--device", "cpu", "--format", "toml"};
   EXPECT_EQ(rigfit(command).out, "fast = false\n");
   ASSERT_EQ(rigfit({"profile", "--device", "cpu", "--only", "compute.fp32", "--budget", "50ms"}).status, 0);
-  const std::string profiles = variables.at("RIGFIT_HOME").value() + "/profiles/";
+  const std::string profiles = variables.at("RIGFIT_HOME") + "/profiles/";
   const std::string path = profiles + list_folder(profiles).back();
   Profile saved = load_profile(path);
   for (const Strings& flags : {Strings{}, Strings{flag::busy}, Strings{flag::noisy}}) {
