@@ -92,7 +92,8 @@ TEST_F(ProfileCommand, AFailedSaveLeavesTheOldProfileWholeAndStillShowsTheFigure
   const std::string before = read_file(folder.path("p.json"));
   const Strings stored = list_folder(folder.path("home/profiles"));
   const Outcome full =
-      run({"sh", "-c", R"(ulimit -f 1; "$0" profile --only compute.fp64 --budget 100ms --out p.json --quiet)",
+      run({"bash", "-o", "pipefail", "-c",
+           R"({ ulimit -f 1; "$0" profile --only compute.fp64 --budget 100ms --out p.json --quiet; } | cat)",
            program_path});
   EXPECT_EQ(full.status, 3);
   EXPECT_THAT(full.err, HasSubstr("p.json: File too large"));
