@@ -122,6 +122,7 @@ void JobReader::read_what_to_try() {
   Fields(document).optional("name", job.name);
   job.app = job.name;
   Fields(document).optional("app", job.app);
+  if (job.app.empty() && document.find("app") != nullptr) throw InputError(document.at("app").line(), "'app' is empty");
   read_context(job, target);
   job.scope = std::make_unique<JobScope>(target.facts, job.context);
   job.space.outer = job.scope.get();

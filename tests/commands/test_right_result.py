@@ -402,6 +402,10 @@ class Text(Bed):
         for shell in filter(shutil.which, ("sh", "bash", "zsh")):
             self.assertEqual(self.run_program(shell, "-c", said[said.index("rigfit exec") :]).stdout, text + "1")
 
+    def test_an_empty_app_is_refused(self):
+        job = self.write("job.toml", JOB.replace("chat", "") + "command.run = ['echo', 'ms={x}']")
+        self.assertIn("job.toml:1: 'app' is empty", self.rigfit("tune", job, status=2).stderr)
+
     def test_an_argument_that_is_not_utf8_is_refused(self):
         self.assertIn(
             "UTF-8", self.rigfit("tune", "-p", "x=1", "--", "cat", os.fsdecode(b"donn\xe9es"), status=2).stderr
