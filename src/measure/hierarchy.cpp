@@ -47,7 +47,8 @@ class Hierarchy {
 
   void run() {
     sweep();
-    const std::vector<CurveLevel> levels = find_levels(curve_);
+    const std::vector<CurveLevel> levels =
+        find_levels(curve_, bench_.can().runs_on_cpu ? std::nullopt : advertised_[1]);
     std::vector<Measurement> latencies;
     for (const CurveLevel& level : levels)
       latencies.push_back(latency_at(&level == &levels.back() ? room_ : level.typical_bytes));

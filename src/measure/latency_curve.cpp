@@ -11,10 +11,11 @@
 namespace rigfit {
 namespace {
 
-constexpr double segment_cost = 0.05;  // in squared log latency: what a change point must explain
-constexpr double flat_slope = 0.55;    // of log latency against log footprint
-constexpr double least_step = 1.6;     // from one cache level to the next
-constexpr double least_span = 1.35;    // of a plateau's footprints
+constexpr double segment_cost = 0.05;    // in squared log latency: what a change point must explain
+constexpr double flat_slope = 0.55;      // of log latency against log footprint
+constexpr double least_step = 1.6;       // from one cache level to the next
+constexpr double least_span = 1.35;      // of a plateau's footprints
+constexpr double least_far_step = 1.15;  // from the far half of an L2 to memory; a GH200 shows 1.25
 
 struct Segment {
   size_t first;
@@ -85,9 +86,49 @@ void place_edge(CurveLevel& level, const std::vector<CurvePoint>& curve, const S
   }
 }
 
+// The points from `least` to `most` times `bytes`.
+std::optional<Segment> points_between(const std::vector<CurvePoint>& curve, int64_t bytes, double least, double most) {
+  std::optional<Segment> found;
+  for (size_t i = 0; i < curve.size(); ++i) {
+    const double multiple = ratio(curve[i].bytes, bytes);
+    if (multiple < least || multiple > most) continue;
+    if (!found) found = Segment{i, i};
+    found->last = i;
+  }
+  if (found) found->seconds = curve[(found->first + found->last) / 2].seconds;
+  return found;
+}
+
+// The far half is a shelf of two or three points, which ends near twice the near half's capacity.
+void add_far_half(std::vector<CurveLevel>& levels, const std::vector<CurvePoint>& curve, int64_t advertised_bytes) {
+  if (levels.size() < 2) return;
+  const CurveLevel& near_half = levels[levels.size() - 2];
+  if (std::abs(2 * ratio(near_half.bytes, advertised_bytes) - 1) > 0.25) return;
+  const auto shelf = points_between(curve, near_half.bytes, 1.2, 1.75);
+  const auto beyond = points_between(curve, near_half.bytes, 2.3, 4);
+  if (!shelf || !beyond || shelf->first == shelf->last) return;
+  const CurvePoint& first = curve[shelf->first];
+  const CurvePoint& last = curve[shelf->last];
+  const bool is_flat = std::log(last.seconds / first.seconds) < flat_slope * std::log(ratio(last.bytes, first.bytes));
+  if (!is_flat || beyond->seconds < least_far_step * last.seconds) return;
+
+  size_t steepest = shelf->last + 1;
+  const auto rise = [&](size_t to) { return curve[to].seconds - curve[to - 1].seconds; };
+  for (size_t to = steepest; to <= beyond->first; ++to) {
+    if (rise(to) > rise(steepest)) steepest = to;
+  }
+  CurveLevel far_half{shelf->seconds, curve[(shelf->first + shelf->last + 1) / 2].bytes};
+  far_half.low_bytes = curve[steepest - 1].bytes;
+  far_half.high_bytes = curve[steepest].bytes;
+  far_half.bytes =
+      std::llround(std::sqrt(static_cast<double>(far_half.low_bytes) * static_cast<double>(far_half.high_bytes)));
+  levels.back() = far_half;
+  levels.push_back({beyond->seconds, curve[beyond->last].bytes});
+}
+
 }  // namespace
 
-std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve) {
+std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve, std::optional<int64_t> gpu_l2_bytes) {
   // A larger footprint is never faster, so a point above a later one was disturbed.
   for (size_t i = curve.size(); i-- > 1;) curve[i - 1].seconds = std::min(curve[i - 1].seconds, curve[i].seconds);
   std::vector<CurveLevel> levels;
@@ -100,6 +141,7 @@ std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve) {
     }
     previous = segment;
   }
+  if (gpu_l2_bytes) add_far_half(levels, curve, *gpu_l2_bytes);
   return levels;
 }
 

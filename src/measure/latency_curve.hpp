@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace rigfit {
@@ -23,6 +24,8 @@ struct CurveLevel {
 
 // Finds the plateaus of a curve whose footprints ascend about geometrically. Steps too small for a cache, such as a
 // TLB's, do not end a level.
-std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve);
+// The far half of a split L2, as on the A100 and H100, ends in a step that small. It is looked for only where a level
+// ends near half of `gpu_l2_bytes`, the advertised size.
+std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve, std::optional<int64_t> gpu_l2_bytes = std::nullopt);
 
 }  // namespace rigfit
