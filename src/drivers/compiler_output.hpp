@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "base/cleanup.hpp"
@@ -16,6 +17,9 @@ struct Compilation {
   std::string ptx;
 };
 
+// Headers that are in no folder: their texts by name.
+using HeaderTexts = std::map<std::string, std::string>;
+
 // Each output comes through a pair of calls.
 template <class Program>
 std::string compiler_output(Program program, int (*size_of)(Program, size_t*), int (*read)(Program, char*)) {
@@ -30,15 +34,23 @@ std::string compiler_output(Program program, int (*size_of)(Program, size_t*), i
 // `collect` takes the code from a program that compiled.
 template <class Compiler, class Collect>
 Compilation run_compiler(const Compiler& compiler, const std::string& source, const Strings& options,
-                         const std::string& entry, Collect collect) {
+                         const std::string& entry, const HeaderTexts& headers, Collect collect) {
   const auto check = [](int status, const std::string& action) {
     if (status != 0)
       throw Error(Failure::machine, "the compiler failed to " + action + ": error " + std::to_string(status));
   };
   std::vector<const char*> pointers;
   for (const std::string& option : options) pointers.push_back(option.c_str());
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
   typename Compiler::Handle program = nullptr;
-  check(compiler.create_program(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr), "create a program");
+  check(compiler.create_program(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), texts.data(),
+                                names.data()),
+        "create a program");
   const Cleanup destroy([&] { compiler.destroy_program(&program); });
   if (!entry.empty()) check(compiler.add_name(program, entry.c_str()), "take the kernel's name");
   const int status = compiler.compile_program(program, static_cast<int>(pointers.size()), pointers.data());

@@ -40,12 +40,19 @@ Strings cuda_library_folders() {
     for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
       if (const auto prefix = environment_variable(name)) prefixes.push_back(*prefix);
     }
+    if (const auto nvcc = find_program("nvcc")) {
+      // Debian's toolkit is in /usr, where the loader looks anyway.
+      if (const std::string prefix = parent_of(parent_of(real_path(*nvcc).value_or(*nvcc))); prefix != "/usr")
+        prefixes.push_back(prefix);
+    }
     add_matches(prefixes, "/usr/local", "cuda*", "");
     prefixes.insert(prefixes.end(), {"/opt/cuda", environment_variable("HOME").value_or("") + "/.local", "/usr/local"});
     for (const std::string& prefix : prefixes) {
       for (const std::string& subfolder : library_subfolders()) folders.push_back(prefix + "/" + subfolder);
       add_pip_folders(folders, prefix);
     }
+    // The link is not followed, as a virtual environment's leads out of it.
+    if (const auto python = find_program("python3")) add_pip_folders(folders, parent_of(parent_of(*python)));
   }
   Strings existing;
   for (const std::string& folder : folders) {

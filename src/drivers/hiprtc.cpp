@@ -38,7 +38,7 @@ Compilation Compiler::try_compile(const std::string& source, Strings options, co
                                   const std::string& entry) const {
   preload_code_manager(*this);
   options.push_back("--offload-arch=" + target);
-  return run_compiler(*this, source, options, entry, [&](Program program, Compilation& result) {
+  return run_compiler(*this, source, options, entry, {}, [&](Program program, Compilation& result) {
     result.image = compiler_output(program, code_size, read_code);
   });
 }

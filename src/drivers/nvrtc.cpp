@@ -36,10 +36,10 @@ std::vector<int> Compiler::architectures() const {
 }
 
 Compilation Compiler::try_compile(const std::string& source, Strings options, const std::string& target,
-                                  const std::string& entry) const {
+                                  const std::string& entry, const HeaderTexts& headers) const {
   preload_builtins(*this);
   options.push_back("--gpu-architecture=" + target);
-  return run_compiler(*this, source, options, entry, [&](Program program, Compilation& result) {
+  return run_compiler(*this, source, options, entry, headers, [&](Program program, Compilation& result) {
     result.ptx = compiler_output(program, ptx_size, read_ptx);
     result.image = target.starts_with("compute_") ? result.ptx : compiler_output(program, cubin_size, read_cubin);
   });

@@ -42,7 +42,7 @@ struct Compiler {
   // A cubin for "sm_90", or PTX for "compute_90". Throws Failure::unsupported with the compiler's log.
   [[nodiscard]] std::string compile(const std::string& source, Strings options, const std::string& target) const;
   [[nodiscard]] Compilation try_compile(const std::string& source, Strings options, const std::string& target,
-                                        const std::string& entry) const;
+                                        const std::string& entry, const HeaderTexts& headers = {}) const;
 
   Library library;
   RIGFIT_NVRTC_FUNCTIONS(RIGFIT_BIND_REQUIRED)

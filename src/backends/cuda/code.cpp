@@ -10,26 +10,26 @@
 namespace rigfit {
 namespace {
 
-// The newest cubin that runs, then the newest PTX.
+// The newest cubin that runs, with its chip's own instructions if it can, then the newest PTX.
 std::vector<CudaTarget> best_targets(std::vector<CudaTarget> targets, int device_sm) {
   std::erase_if(targets, [&](const CudaTarget& target) { return !target.runs_on(device_sm); });
-  std::sort(targets.begin(), targets.end(),
-            [](const auto& a, const auto& b) { return a.is_ptx != b.is_ptx ? b.is_ptx : a.sm > b.sm; });
+  std::sort(targets.begin(), targets.end(), [](const auto& a, const auto& b) {
+    if (a.is_ptx != b.is_ptx) return b.is_ptx;
+    return std::pair(a.sm, a.scope) > std::pair(b.sm, b.scope);
+  });
   const auto alike = [](const auto& a, const auto& b) { return a.is_ptx == b.is_ptx; };
   targets.erase(std::unique(targets.begin(), targets.end(), alike), targets.end());
   return targets;
 }
 
-// Hopper's wgmma needs the architecture-specific target.
-CudaTarget cubin_target(int sm) {
-  return {.sm = sm, .scope = sm == 90 ? CudaTarget::Scope::exact : CudaTarget::Scope::portable};
-}
-
-std::string embedded_image(const std::string& name) {
-  for (const Resource& image : embedded_cuda_images()) {
-    if (image.name == name) return std::string(image.bytes);
+// A program may have an image of its own for exactly this chip.
+std::string embedded_image(const PortableProgram& program, const CudaTarget& usual, int device_sm) {
+  for (const CudaTarget& target : {CudaTarget{device_sm, usual.is_ptx, CudaTarget::Scope::exact}, usual}) {
+    for (const Resource& image : embedded_cuda_images()) {
+      if (image.name == program.name + "." + target.name()) return std::string(image.bytes);
+    }
   }
-  throw Error(Failure::unsupported, "this build does not embed " + name);
+  throw Error(Failure::unsupported, formatted("this build does not embed {} for {}", program.name, usual.name()));
 }
 
 }  // namespace
@@ -37,14 +37,15 @@ std::string embedded_image(const std::string& name) {
 std::vector<CudaCode> embedded_cuda_code(int device_sm) {
   if (environment_variable("RIGFIT_CUDA_KERNELS") == "nvrtc") return {};
   std::vector<CudaTarget> targets;
+  const std::string stem = PortableProgram::holding(KernelId::count).name + ".";
   for (const Resource& image : embedded_cuda_images()) {
-    if (const auto target = CudaTarget::parse(image.name.substr(image.name.find('.') + 1))) targets.push_back(*target);
+    if (!image.name.starts_with(stem)) continue;
+    if (const auto target = CudaTarget::parse(image.name.substr(stem.size()))) targets.push_back(*target);
   }
   std::vector<CudaCode> code;
   for (const CudaTarget& target : best_targets(targets, device_sm)) {
-    code.push_back(
-        {formatted("embedded {} for {}", target.is_ptx ? "PTX" : "cubin", target.name()),
-         [target](const PortableProgram& program) { return embedded_image(program.name + "." + target.name()); }});
+    code.push_back({formatted("embedded {} for {}", target.is_ptx ? "PTX" : "cubin", target.name()),
+                    [=](const PortableProgram& program) { return embedded_image(program, target, device_sm); }});
   }
   return code;
 }
@@ -55,8 +56,12 @@ std::vector<NvrtcWay> nvrtc_ways(int device_sm, int driver_cuda, Strings& refusa
     try {
       const nvrtc::Compiler compiler{Library({candidate})};
       std::vector<CudaTarget> targets;
-      for (const int sm : compiler.architectures())
-        targets.insert(targets.end(), {cubin_target(sm), {.sm = sm, .is_ptx = true}});
+      for (const int sm : compiler.architectures()) {
+        targets.push_back({.sm = sm});
+        targets.push_back({.sm = sm, .is_ptx = true});
+        // wgmma, tcgen05 and the block-scaled instructions need a target for exactly that chip.
+        if (sm >= 90) targets.push_back({.sm = sm, .scope = CudaTarget::Scope::exact});
+      }
       for (const CudaTarget& target : best_targets(targets, device_sm)) ways.push_back({compiler, target});
     } catch (const Error& error) {
       if (error.failure() != Failure::absent) add_once(refusals, error.what());

@@ -1,6 +1,9 @@
 #include "backends/cuda/source.hpp"
 
+#include <algorithm>
+
 #include "backends/cuda/code.hpp"
+#include "backends/cuda/standard_headers.hpp"
 #include "base/format.hpp"
 #include "platform/files.hpp"
 
@@ -45,6 +48,19 @@ Strings header_folders(const std::string& library) {
   return folders;
 }
 
+// The job's own files come first, and so does the toolkit's cuda.h. A toolkit's folder may also hold the host's
+// standard headers, which do not compile.
+HeaderTexts missing_headers(const Strings& job_folders, const Strings& toolkit_folders) {
+  const auto is_in = [](const Strings& folders, const std::string& name) {
+    return std::any_of(folders.begin(), folders.end(),
+                       [&](const auto& folder) { return path_exists(folder + "/" + name); });
+  };
+  HeaderTexts headers = cuda_standard_headers();
+  std::erase_if(headers, [&](const auto& header) { return is_in(job_folders, header.first); });
+  if (is_in(toolkit_folders, "cuda.h")) headers.erase("cuda.h");
+  return headers;
+}
+
 }  // namespace
 
 gpu::CompiledSource compile_cuda_source(const KernelSource& source, int device_sm, int driver_cuda) {
@@ -57,11 +73,15 @@ gpu::CompiledSource compile_cuda_source(const KernelSource& source, int device_s
                 "toolkit, or pip's nvidia-cuda-nvrtc");
   const auto& [compiler, usual_target] = ways.front();
   Strings options = source.options;
-  for (const Strings& folders : {source.include_folders, header_folders(compiler.library.path())}) {
+  // Without it, the host functions that cuda.h declares are errors.
+  if (!has(options, "--device-as-default-execution-space")) add_once(options, "-default-device");
+  const Strings toolkit_folders = header_folders(compiler.library.path());
+  for (const Strings& folders : {source.include_folders, toolkit_folders}) {
     for (const std::string& folder : folders) options.push_back("--include-path=" + folder);
   }
   const Compilation result = compiler.try_compile(
-      source.with_definitions(), options, source.target.empty() ? usual_target.name() : source.target, source.entry);
+      source.with_definitions(), options, source.target.empty() ? usual_target.name() : source.target, source.entry,
+      missing_headers(source.include_folders, toolkit_folders));
   if (result.image.empty()) refuse_source(result.log);
   return {result.image, result.symbol, parameters_in(result.ptx, result.symbol)};
 }
