@@ -15,12 +15,15 @@ namespace rigfit {
 namespace {
 
 // One cubin serves the later minors of its major, so only those with code of their own, and Tegra chips, are listed.
-Strings targets_of(const nvrtc::Compiler& compiler) {
+Strings targets_of(const nvrtc::Compiler& compiler, const PortableProgram& program) {
   const std::set<int> wanted = {50, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 110, 120};
   const std::vector<int> known = compiler.architectures();
   Strings targets;
   for (const int sm : known) {
     if (wanted.contains(sm)) targets.push_back(formatted("sm_{}{}", sm, sm == 90 ? "a" : ""));
+    // The block-scaled instructions need a target for exactly that chip.
+    if (sm / 10 == 12 && program.name == PortableProgram::nvidia_matrices().name)
+      targets.push_back(formatted("sm_{}a", sm));
   }
   // For GPUs newer than the toolkit.
   targets.push_back(formatted("compute_{}", std::min(75, *std::max_element(known.begin(), known.end()))));
@@ -41,7 +44,7 @@ void compile_all(const std::string& library, const std::string& kernels, const s
   const nvrtc::Compiler compiler{Library({library})};
   const auto compile = [&](const PortableProgram& program) {
     const std::string source = read_file(kernels + "/prelude.h") + read_file(kernels + "/" + program.file);
-    for (const std::string& target : targets_of(compiler)) {
+    for (const std::string& target : targets_of(compiler, program)) {
       save_atomically(formatted("{}/{}.{}", output, program.name, target),
                       compiler.compile(source, program.definitions, target));
     }

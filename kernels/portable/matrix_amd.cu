@@ -48,24 +48,45 @@ typedef Vector<int, 16> Int16;
   MATRIX_KERNEL(wmma_##name##_int32_m16n16k16, 32, DISTINCT, 4, A, A, Int8, \
                 __builtin_amdgcn_wmma_i32_16x16x16_##op(true, a, true, b, d, false))
 
-#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__)
 MFMA(fp16_fp32_m32n32k8, Half4, Float16, f32_32x32x8f16)
 #endif
-#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#if defined(__gfx90a__) || defined(__gfx942__)
 MFMA(bf16_fp32_m32n32k8, Brain4, Float16, f32_32x32x8bf16_1k)
 #endif
 #if defined(__gfx908__) || defined(__gfx90a__)
 MFMA(int8_int32_m32n32k8, int, Int16, i32_32x32x8i8)
 #endif
-#if defined(__gfx942__) || defined(__gfx950__)
+#ifdef __gfx942__
 MFMA(int8_int32_m32n32k16, long, Int16, i32_32x32x16_i8)
 SPARSE_MFMA(fp16_fp32_m32n32k16, Half4, Half8, Float16, f32_32x32x16_f16)
 SPARSE_MFMA(bf16_fp32_m32n32k16, Brain4, Brain8, Float16, f32_32x32x16_bf16)
 SPARSE_MFMA(int8_int32_m32n32k32, Int2, Int4, Int16, i32_32x32x32_i8)
-#endif
-#ifdef __gfx942__
 MFMA(tf32_fp32_m32n32k4, Float2, Float16, f32_32x32x4_xf32)
 MFMA(fp8_fnuz_fp32_m32n32k16, long, Float16, f32_32x32x16_fp8_fp8)
+#endif
+// CDNA 4 also has CDNA 3's shapes, but reaches its peak only with twice their depth.
+#ifdef __gfx950__
+typedef Vector<__bf16, 8> Bfloat8;
+typedef Vector<__bf16, 16> Bfloat16;
+MFMA(fp16_fp32_m32n32k16, Half8, Float16, f32_32x32x16_f16)
+MFMA(bf16_fp32_m32n32k16, Bfloat8, Float16, f32_32x32x16_bf16)
+MFMA(int8_int32_m32n32k32, Int4, Int16, i32_32x32x32_i8)
+SPARSE_MFMA(fp16_fp32_m32n32k32, Half8, Half16, Float16, f32_32x32x32_f16)
+SPARSE_MFMA(bf16_fp32_m32n32k32, Bfloat8, Bfloat16, Float16, f32_32x32x32_bf16)
+SPARSE_MFMA(int8_int32_m32n32k64, Int4, Int8, Int16, i32_32x32x64_i8)
+// The first two zeros choose E4M3 for A and B. A scale is a biased exponent, so 127 is one.
+MATRIX_KERNEL(mfma_fp8_fp32_m32n32k64, 64, 64, 2, Int8, Int8, Float16,
+              __builtin_amdgcn_mfma_scale_f32_32x32x64_f8f6f4(a, b, d, 0, 0, 0, 127, 0, 127))
+// Format 4 is E2M1, of which the instruction reads only the first half of each operand.
+FUNCTION Int8 padded(Int4 v) { return Int8{v.x, v.y, v.z, v.w, 0, 0, 0, 0}; }
+MATRIX_KERNEL(mfma_fp4_fp32_m32n32k64, 64, 64, 2, Int4, Int4, Float16,
+              __builtin_amdgcn_mfma_scale_f32_32x32x64_f8f6f4(padded(a), padded(b), d, 4, 4, 0, 127, 0, 127))
+#endif
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+typedef Vector<double, 4> Double4;
+MATRIX_KERNEL(mfma_fp64_fp64_m16n16k4, 64, 64, 4, double, double, Double4,
+              __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, d, 0, 0, 0))
 #endif
 
 #ifdef __GFX11__

@@ -33,6 +33,18 @@
                : IO4(d, 0)                                                            \
                : IN4(a), IN4(b), "r"(METADATA))
 #define MMA(D, A, B, op, d, a, b) MMA_##D##_##A##_##B(op, d, a, b)
+// A scale is a biased exponent, so each of these bytes scales by one.
+#define SCALED_MMA(D, A, B, op, d, a, b)                                                        \
+  asm volatile(op " {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3},{%10},{0,0},{%10},{0,0};" \
+               : IO4(d, 0)                                                                      \
+               : IN4(a), IN2(b), "r"(0x7f7f7f7fu))
+#define DOUBLE_MMA_2(op, d, a, b) \
+  asm volatile(op " {%0,%1},{%2},{%3},{%0,%1};" : "+d"(d[0]), "+d"(d[1]) : "d"(a[0]), "d"(b[0]))
+#define DOUBLE_MMA_4(op, d, a, b)                                       \
+  asm volatile(op " {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};" \
+               : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])         \
+               : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]))
+#define DOUBLE_MMA(D, A, B, op, d, a, b) DOUBLE_MMA_##D(op, d, a, b)
 
 #define TEN(tens)                                                                                           \
   "%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4,%" #tens "5,%" #tens "6,%" #tens "7,%" #tens \
@@ -56,24 +68,27 @@
 #define DENSE "mma.sync.aligned."
 
 #define START_fp32(chain) __float_as_uint((float)(chain))
+#define START_fp64(chain) (chain)
 #define START_int32(chain) (chain)
 #define START_fp16(chain) (chain == 0 ? 0u : chain == 1 ? 0x3c003c00u : chain == 2 ? 0x40004000u : 0x42004200u)
 #define UNROLLED _Pragma("unroll")
 
-#define MMA_KERNEL(input, accumulate, shape, D, A, B, op)                                                     \
-  KERNEL mma_##input##_##accumulate##_##shape(const u32* as, const u32* bs, u32* out, u32 rounds) {           \
-    const u32 lane = LOCAL_ID % 32;                                                                           \
-    u32 a[2][A], b[B], d[4][D];                                                                               \
-    UNROLLED for (u32 i = 0; i < 2 * A; ++i) a[i / A][i % A] = as[i * 32 + lane];                             \
-    UNROLLED for (u32 i = 0; i < B; ++i) b[i] = bs[i * 32 + lane];                                            \
-    UNROLLED for (u32 i = 0; i < 4 * D; ++i) d[i / D][i % D] = START_##accumulate(i / D);                     \
-    _Pragma("unroll 1") for (u32 round = 0; round < rounds; ++round) {                                        \
-      UNROLLED for (u32 i = 0; i < 2 * PAIRS_PER_ROUND * 4; ++i) MMA(D, A, B, op, d[i % 4], a[i / 4 % 2], b); \
-    }                                                                                                         \
-    out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 32 * (4 * D * 32) + lane;                                     \
-    UNROLLED for (u32 i = 0; i < 4 * D; ++i) out[i * 32] = d[i / D][i % D];                                   \
+// `Register` holds a part of an operand, and STEP is one of the MMA macros.
+#define WARP_KERNEL(Register, STEP, input, accumulate, shape, D, A, B, op)                                         \
+  KERNEL mma_##input##_##accumulate##_##shape(const Register* as, const Register* bs, Register* out, u32 rounds) { \
+    const u32 lane = LOCAL_ID % 32;                                                                                \
+    Register a[2][A], b[B], d[4][D];                                                                               \
+    UNROLLED for (u32 i = 0; i < 2 * A; ++i) a[i / A][i % A] = as[i * 32 + lane];                                  \
+    UNROLLED for (u32 i = 0; i < B; ++i) b[i] = bs[i * 32 + lane];                                                 \
+    UNROLLED for (u32 i = 0; i < 4 * D; ++i) d[i / D][i % D] = START_##accumulate(i / D);                          \
+    _Pragma("unroll 1") for (u32 round = 0; round < rounds; ++round) {                                             \
+      UNROLLED for (u32 i = 0; i < 2 * PAIRS_PER_ROUND * 4; ++i) STEP(D, A, B, op, d[i % 4], a[i / 4 % 2], b);     \
+    }                                                                                                              \
+    out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 32 * (4 * D * 32) + lane;                                          \
+    UNROLLED for (u32 i = 0; i < 4 * D; ++i) out[i * 32] = d[i / D][i % D];                                        \
   }
 
+#define MMA_KERNEL(...) WARP_KERNEL(u32, MMA, __VA_ARGS__)
 #define MMA_KERNELS(input, accumulate, k, twice_k, D, types)                             \
   MMA_KERNEL(input, accumulate, m16n8k##k, D, 4, 2, DENSE "m16n8k" #k ".row.col." types) \
   MMA_KERNEL(input, accumulate, m16n8k##twice_k##_sparse, D, 4, 4, SPARSE "m16n8k" #twice_k ".row.col." types)
@@ -100,6 +115,20 @@ MMA_KERNELS(int4, int32, 64, 128, 4, "s32.s4.s4.s32")
 #endif
 #if (BETWEEN(890, 900) || BETWEEN(1200, 9999)) && SINCE_CUDA(12, 4)
 MMA_KERNELS(fp8, fp32, 32, 64, 4, "f32.e4m3.e4m3.f32")
+#endif
+// With fp32 sums, a GeForce of this generation reaches its full fp8 rate only through the block-scaled instruction.
+#if BETWEEN(1200, 1300) && (defined(__CUDA_ARCH_FEAT_SM120_ALL) || defined(__CUDA_ARCH_SPECIFIC__))
+WARP_KERNEL(u32, SCALED_MMA, fp8, fp32, m16n8k32_scaled, 4, 4, 2,
+            DENSE "kind::mxf8f6f4.block_scale.scale_vec::1X.m16n8k32.row.col.f32.e4m3.e4m3.f32.ue8m0")
+WARP_KERNEL(u32, SCALED_MMA, fp4, fp32, m16n8k64_scaled, 4, 4, 2,
+            DENSE "kind::mxf4nvf4.block_scale.scale_vec::2X.m16n8k64.row.col.f32.e2m1.e2m1.f32.ue8m0")
+#endif
+// Only these chips have fp64 tensor cores.
+#if BETWEEN(800, 860) || BETWEEN(1000, 1010)
+WARP_KERNEL(double, DOUBLE_MMA, fp64, fp64, m8n8k4, 2, 1, 1, DENSE "m8n8k4.row.col.f64.f64.f64.f64")
+#endif
+#if BETWEEN(900, 1000)
+WARP_KERNEL(double, DOUBLE_MMA, fp64, fp64, m16n8k8, 4, 4, 2, DENSE "m16n8k8.row.col.f64.f64.f64.f64")
 #endif
 
 // A comes from registers. B lies in shared memory as unswizzled cores of 8 rows by 16 bytes: ROW_CORES along k, 128

@@ -25,6 +25,7 @@ SmallFloat layout_of(Number format) {
     case Number::bf16: return {16, 7, 127, 0x7f7f, true};
     case Number::fp8: return {8, 3, 7, 0x7e, false};
     case Number::fp8_e5m2: return {8, 2, 15, 0x7b, true};
+    case Number::fp4: return {4, 1, 1, 0x7, false};
     default: return {8, 3, 8, 0x7f, false};
   }
 }
@@ -57,7 +58,7 @@ double decode_small(Number format, uint64_t bits) {
 }  // namespace
 
 int bits_of(Number format) {
-  constexpr std::array bits = {64, 32, 32, 16, 16, 8, 8, 8, 64, 32, 16, 8, 4, 64, 32, 16, 8};
+  constexpr std::array bits = {64, 32, 32, 16, 16, 8, 8, 8, 4, 64, 32, 16, 8, 4, 64, 32, 16, 8};
   return bits[static_cast<size_t>(format)];
 }
 

@@ -11,14 +11,15 @@
 // The number formats of device memory, little-endian.
 namespace rigfit {
 
-// fp8 is OCP's E4M3. fp8_fnuz is CDNA 3's variant, with a bias of 8. tf32 is stored as fp32.
+// fp8 is OCP's E4M3. fp8_fnuz is CDNA 3's variant, with a bias of 8. fp4 is E2M1. tf32 is stored as fp32.
 // clang-format off
 enum class Number {
-  fp64, fp32, tf32, fp16, bf16, fp8, fp8_e5m2, fp8_fnuz, int64, int32, int16, int8, int4, uint64, uint32, uint16, uint8
+  fp64, fp32, tf32, fp16, bf16, fp8, fp8_e5m2, fp8_fnuz, fp4, int64, int32, int16, int8, int4, uint64, uint32, uint16,
+  uint8
 };
 constexpr auto enum_names(Number /*tag*/) {
-  return std::array{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp8_e5m2", "fp8_fnuz", "int64", "int32", "int16",
-                    "int8", "int4", "uint64", "uint32", "uint16", "uint8"};
+  return std::array{"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp8_e5m2", "fp8_fnuz", "fp4", "int64", "int32",
+                    "int16", "int8", "int4", "uint64", "uint32", "uint16", "uint8"};
 }
 // clang-format on
 

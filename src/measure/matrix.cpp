@@ -5,12 +5,16 @@
 #include "base/format.hpp"
 #include "base/random.hpp"
 #include "hardware/ceilings.hpp"
+#include "hardware/cuda_target.hpp"
 #include "measure/benchmarks.hpp"
 
 namespace rigfit {
 namespace {
 
 constexpr int64_t groups_per_unit = 8;
+constexpr int64_t largest_small = 2;
+constexpr int64_t largest_random = 127;  // fills the fraction of bf16, and its sums are still exact in fp32
+constexpr double heating_share = 4;      // of the time of one figure
 
 using Numbers = std::vector<double>;
 
@@ -35,32 +39,51 @@ class MatrixRun {
     if (!op_.sparse) expect_total(Numbers(a.size(), 1), b, 2 * static_cast<double>(op_.m) * sum_of(b));
 
     // A narrow accumulator stays exact over many rounds only if the two products cancel.
-    if (op_.accumulate == Number::fp16 || op_.takes(Number::fp8))
+    if (op_.accumulate == Number::fp16 || op_.takes(Number::fp8) || op_.input == Number::fp4)
       std::transform(a.begin(), a.begin() + std::ssize(a) / 2, a.begin() + std::ssize(a) / 2, std::negate<>());
+    return timed_and_checked(a, b, 2 * pairs_per_round * op_.k * largest_small * largest_small, 0);
+  }
+
+  // Operands with many bits set draw more power, and a card that reaches its limit lowers its clock.
+  Measurement measure_sustained() {
+    Numbers a = draw(op_.m * op_.k * op_.batch, true, largest_random);
+    const Numbers b = draw(op_.k * op_.n * op_.batch, true, largest_random);
+    // The second product undoes the first, but for one element whose gains count the rounds.
+    const size_t half = a.size();
+    for (size_t i = 0; i < half; ++i) a.push_back(-a[i]);
+    a[half] += 1;
+    const double heating_seconds = heating_share * bench_.plan.budget_seconds;
+    Measurement figure = timed_and_checked(a, b, 2 * pairs_per_round * largest_random, heating_seconds);
+    figure.details.set("heating_seconds", heating_seconds);
+    return figure;
+  }
+
+ private:
+  // `largest_gain` bounds what a round adds to an element.
+  Measurement timed_and_checked(const Numbers& a, const Numbers& b, int64_t largest_gain, double heating_seconds) {
     const Numbers one_round = gains_after(a, b, 1);
     launch_.groups = groups_;
     const TimedRun run = [&](int64_t rounds) {
       launch_.scalars[0] = static_cast<uint32_t>(rounds);
       return bench_.timed([&] { bench_.executor.launch(launch_); });
     };
-    const int64_t largest_gain = 2 * pairs_per_round * op_.k * 4;
     const int64_t rounds =
         bench_.calibrated(run, std::min(bench_.can().max_loop_turns / 64, (int64_t{1} << 23) / largest_gain));
     poison(*out_, 0, groups_ * group_bytes_);
+    for (const double end = now_seconds() + heating_seconds; now_seconds() < end;) run(rounds);
     const int64_t products = 2 * pairs_per_round * groups_ * accumulators_;
     Measurement figure = bench_.measure(run, rounds, 2.0 * static_cast<double>(products * elements() * op_.k));
     check_every_group(one_round, rounds);
     return figure;
   }
 
- private:
   [[nodiscard]] int64_t elements() const { return op_.m * op_.n * op_.batch; }
 
-  // Small whole numbers, so that every sum is exact.
-  Numbers draw(int64_t count, bool with_signs) {
+  // Whole numbers, so that every sum is exact.
+  Numbers draw(int64_t count, bool with_signs, int64_t largest = largest_small) {
     Numbers numbers(static_cast<size_t>(count));
     for (double& number : numbers)
-      number = static_cast<double>(1 + random_.below(2)) * (with_signs && random_.below(2) == 0 ? -1 : 1);
+      number = static_cast<double>(1 + random_.below(largest)) * (with_signs && random_.below(2) == 0 ? -1 : 1);
     return numbers;
   }
 
@@ -111,24 +134,47 @@ class MatrixRun {
   Random random_{1};
 };
 
+// The chip's fastest matrix instruction, where none of `kernels` has it.
+std::optional<std::string> missing_instruction(const Device& device, Number input,
+                                               const std::vector<MatrixKernel>& kernels) {
+  const int sm = sm_number(device.arch).value_or(0);
+  if (input == Number::fp64) return std::nullopt;
+  if (sm >= 100 && sm < 120) return "tcgen05";
+  const auto is_wgmma = [](const MatrixKernel& kernel) { return kernel.instruction.name == "wgmma"; };
+  if (sm == 90 && std::none_of(kernels.begin(), kernels.end(), is_wgmma)) return "wgmma";
+  return std::nullopt;
+}
+
 }  // namespace
 
 void matrix_rates(Bench& bench, Number input) {
   const std::vector<MatrixKernel> kernels = bench.executor.load_matrix_kernels(input);
   if (kernels.empty()) throw Error(Failure::unsupported, "no such matrix instructions through this back end");
-  for (const MatrixKernel& kernel : kernels) {
+  const auto add_row = [&](const MatrixKernel& kernel, bool sustained) {
     const MatrixInstruction& op = kernel.instruction;
-    const Value params =
+    Value params =
         Value::Object{{"instruction", op.name}, {"accumulate", name_of(op.accumulate)}, {"sparse", op.sparse}};
+    if (sustained) params.set("sustained", true);
     bench.add_or_skip(params, [&] {
-      Measurement figure = MatrixRun(bench, kernel).measure();
+      MatrixRun run(bench, kernel);
+      Measurement figure = sustained ? run.measure_sustained() : run.measure();
       figure.details.set("shape", op.shape());
+      if (const auto faster = missing_instruction(bench.device, input, kernels))
+        figure.details.set("faster_instruction", *faster);
       const auto per_cycle =
           matrix_operations_per_cycle(bench.device, name_of(input), name_of(op.accumulate), op.sparse);
       set_clocked_ceiling(figure, bench.device, per_cycle, std::nullopt);
       return figure;
     });
+  };
+  const MatrixKernel* newest_dense = nullptr;
+  for (const MatrixKernel& kernel : kernels) {
+    const size_t skipped = bench.findings.skipped.size();
+    add_row(kernel, false);
+    const bool passed = bench.findings.skipped.size() == skipped;
+    if (passed && !kernel.instruction.sparse && kernel.instruction.accumulate == Number::fp32) newest_dense = &kernel;
   }
+  if (input == Number::bf16 && newest_dense != nullptr && !bench.can().runs_on_cpu) add_row(*newest_dense, true);
 }
 
 }  // namespace rigfit

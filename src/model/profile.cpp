@@ -56,7 +56,7 @@ const Strings& measurement_names() {
   static const Strings names = [] {
     const std::map<std::string, std::string> families = {
         {"compute", "fp64 fp32 fp16 bf16 int8"},
-        {"matrix", "tf32 fp16 bf16 fp8 int8 int4"},
+        {"matrix", "fp64 tf32 fp16 bf16 fp8 fp4 int8 int4"},
         {"ray", "triangle box"},
         {"bandwidth", "read write copy triad random_read random_write strided coalescing_width shared"},
         {"cache.l1", "size latency miss_penalty line sector ways bandwidth"},

@@ -164,5 +164,30 @@ TEST_F(CudaProfile, ALibraryInTheWorkingFolderIsNeverLoaded) {
   EXPECT_THAT(json_line(encode(measure({"--only", "launch.enqueue"}).host)), Not(HasSubstr("4060")));
 }
 
+TEST_F(CudaProfile, EachChipGivesTheRowsOfItsOwnMatrixInstructions) {
+  const auto dense_rows = [&](int sm, const char* name) {
+    use_machine_text(
+        formatted(R"({{"cuda_version": 12090, "nvidia": [{{"name": "Card", "sm": {}, "units": 1}}]}})", sm));
+    const Profile profile = measure({"--only", name});
+    Strings rows;
+    for (const Measurement& figure : profile.measurements) {
+      const Value& params = figure.subject.params;
+      if (params.at("sparse").flag()) continue;
+      std::string& row = rows.emplace_back(params.at("instruction").text());
+      if (params.find("sustained") != nullptr) row += " sustained";
+      if (const Value* faster = figure.details.find("faster_instruction")) row += " under " + faster->text();
+    }
+    return join(rows, ", ");
+  };
+  for (const int sm : {120, 121}) {
+    EXPECT_EQ(dense_rows(sm, "matrix.fp8"), "mma.block_scale, mma.sync");
+    EXPECT_EQ(dense_rows(sm, "matrix.fp4"), "mma.block_scale");
+  }
+  for (const int sm : {80, 90, 100}) EXPECT_EQ(dense_rows(sm, "matrix.fp64"), "mma.sync");
+  EXPECT_EQ(dense_rows(86, "matrix.fp64"), "");
+  EXPECT_EQ(dense_rows(90, "matrix.bf16"), "mma.sync, wgmma, wgmma sustained");
+  EXPECT_EQ(dense_rows(100, "matrix.tf32"), "mma.sync under tcgen05");
+}
+
 }  // namespace
 }  // namespace rigfit::test

@@ -14,7 +14,8 @@ class Disassembly : public ::testing::TestWithParam<const char*> {
   }
 
   std::string dump(const PortableProgram& program, const Strings& options) {
-    const std::string name = program.name + "." + GetParam();
+    std::string name = program.name + "." + GetParam();
+    if (name == "matrix_nvidia.sm_120") name += "a";
     for (const Resource& image : embedded_cuda_images()) {
       if (image.name != name) continue;
       session_.variables["PATH"] = parent_of(cuobjdump_path);  // for nvdisasm

@@ -22,7 +22,8 @@ struct Shape {
 const Shape& shape_of(const char* text) {
   static const std::map<std::string, Number> formats = {
       {"f32", Number::fp32}, {"tf32", Number::tf32}, {"f16", Number::fp16}, {"bf16", Number::bf16},
-      {"e4m3", Number::fp8}, {"s32", Number::int32}, {"s8", Number::int8},  {"s4", Number::int4}};
+      {"e4m3", Number::fp8}, {"s32", Number::int32}, {"s8", Number::int8},  {"s4", Number::int4},
+      {"f64", Number::fp64}, {"e2m1", Number::fp4}};
   static std::map<const char*, Shape> known;
   const auto [entry, is_new] = known.try_emplace(text);
   Shape& shape = entry->second;
@@ -61,7 +62,8 @@ uint32_t add_own_dot(uint32_t x) {
 void matrix_step(const char* text, int lanes, std::span<uint32_t> d, std::span<const uint32_t> a,
                  std::span<const uint32_t> b) {
   const Shape& shape = shape_of(text);
-  if (shape.k == 4) lanes = 8;  // Volta's instruction is four products, one for each eight lanes
+  if (shape.k == 4 && shape.input == Number::fp16)
+    lanes = 8;  // Volta's instruction is four products, one for each eight lanes
   const size_t a_count = count_of(shape.input, a);
   const size_t b_count = count_of(shape.input, b);
   const size_t d_count = count_of(shape.accumulate, d);
@@ -78,6 +80,17 @@ void matrix_step(const char* text, int lanes, std::span<uint32_t> d, std::span<c
                                                              product * static_cast<double>(uses));
     std::memcpy(&std::as_writable_bytes(d)[i % d_count * width], &sum, width);
   }
+}
+
+void double_step(const char* text, std::span<double> d, std::span<const double> a, std::span<const double> b) {
+  const auto registers_of = [](std::span<const double> numbers) {
+    std::vector<uint32_t> registers(2 * numbers.size());
+    std::memcpy(registers.data(), numbers.data(), numbers.size_bytes());
+    return registers;
+  };
+  std::vector<uint32_t> sums = registers_of(d);
+  matrix_step(text, 32, sums, registers_of(a), registers_of(b));
+  std::memcpy(d.data(), sums.data(), d.size_bytes());
 }
 
 void warpgroup_step(const char* text, unsigned lane, std::span<uint32_t> d, std::span<const uint32_t> a,

@@ -20,4 +20,6 @@ void matrix_step(const char* text, int lanes, std::span<uint32_t> d, std::span<c
 void warpgroup_step(const char* text, unsigned lane, std::span<uint32_t> d, std::span<const uint32_t> a,
                     const void* shared_memory, uint64_t descriptor);
 
+void double_step(const char* text, std::span<double> d, std::span<const double> a, std::span<const double> b);
+
 }  // namespace standin

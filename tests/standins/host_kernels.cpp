@@ -31,7 +31,10 @@
 #define BETWEEN(first, end) 1
 #define SINCE_CUDA(major, minor) 1
 #define __CUDA_ARCH_FEAT_SM90_ALL
+#define __CUDA_ARCH_FEAT_SM120_ALL
 #define MMA(D, A, B, op, d, a, b) standin::matrix_step(op, 32, d, a, b)
+#define SCALED_MMA MMA
+#define DOUBLE_MMA(D, A, B, op, d, a, b) standin::double_step(op, d, a, b)
 #define WGMMA(op, tail, d, a, descriptor) standin::warpgroup_step(op, lane, d, a, b, descriptor)
 #define WGMMA_SYNC(text)
 #define PIN(r)
@@ -122,6 +125,8 @@ const HostKernel* find_host_kernel(const std::string& name) {
       ENTRY(tile_sum_0), ENTRY(tile_sum_32, 48), ENTRY(tile_sum_64, 80), ENTRY(tile_sum_112, 128),
       ENTRY(mma_fp16_fp32_m8n8k4), ENTRY(mma_fp16_fp32_m16n8k8), ENTRY(mma_fp16_fp16_m16n8k8),
       ENTRY(mma_int8_int32_m8n8k16), ENTRY(mma_int4_int32_m8n8k32),
+      ENTRY(mma_fp64_fp64_m8n8k4), ENTRY(mma_fp64_fp64_m16n8k8),
+      ENTRY(mma_fp8_fp32_m16n8k32_scaled), ENTRY(mma_fp4_fp32_m16n8k64_scaled),
       DENSE_AND_SPARSE(mma_fp16_fp16_m16n8k, 16, 32), DENSE_AND_SPARSE(mma_int4_int32_m16n8k, 64, 128),
       BOTH_WAYS(tf32_fp32, 8, 16), BOTH_WAYS(fp16_fp32, 16, 32), BOTH_WAYS(bf16_fp32, 16, 32),
       BOTH_WAYS(fp8_fp32, 32, 64), BOTH_WAYS(int8_int32, 32, 64)};

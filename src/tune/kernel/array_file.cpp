@@ -115,7 +115,7 @@ Number type_named(const std::string& name, int line) {
   Strings known;
   for (const std::string& long_name : all_names<Number>()) {
     const Number type = parse_enum<Number>(long_name).value();
-    if (type == Number::int4 || type == Number::tf32) continue;
+    if (bits_of(type) < 8 || type == Number::tf32) continue;
     if (name == long_name || name == known.emplace_back(short_name(type))) return type;
   }
   throw InputError(line, unknown_name("type", name, known));
