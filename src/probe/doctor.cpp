@@ -100,14 +100,23 @@ class Examination {
     const BackendState state = host_.state(backend);
     const std::string evidence = formatted("{}: {}", name_of(backend), api.reason);
     const bool node_missing = api.cause == "node_missing";
-    if (api.cause == "node_denied") {
+    const bool lacks_libcuda =
+        backend == Backend::cuda && state.status == Status::absent && host_.drivers_loaded != false;
+    if (api.cause == "lost") {
+      report({"gpu_lost", "A card has stopped answering", api.reason,
+              "Look for an Xid in the kernel log, check the card's power and cooling, and reboot."},
+             &device);
+    } else if (api.cause == "node_denied") {
       report(
           {"no_permission", "A device node may not be opened", evidence,
            "Join the node's group (usually 'render' or 'video') and log in again. For a container, add --group-add."},
           &device);
-    } else if (host_.container == true &&
-               (node_missing ||
-                (backend == Backend::cuda && state.status == Status::absent && host_.drivers_loaded != false))) {
+    } else if (host_.container == true && lacks_libcuda && !node_missing && source("nvml").status == Status::ok) {
+      report({"container_without_compute", "The container has the card, but not CUDA's library",
+              evidence + ", though NVML works",
+              "Start it with 'compute' in NVIDIA_DRIVER_CAPABILITIES, such as 'compute,utility'."},
+             &device);
+    } else if (host_.container == true && (node_missing || lacks_libcuda)) {
       report({"container_without_device", "The container was not given the card", evidence,
               backend == Backend::cuda ? "Start it with '--gpus all', through the NVIDIA Container Toolkit."
                                        : "Start it with '--device /dev/kfd --device /dev/dri'."},

@@ -138,6 +138,9 @@ void explain_missing_apis(Host& host) {
     if (!device.is_gpu()) continue;
     if (device.vendor == "nvidia" && !device.apis.contains(Backend::cuda))
       device.apis[Backend::cuda] = missing_cuda(host, device);
+    if (const Value* nvml = device.raw.find("nvml"); nvml != nullptr && nvml->find("lost") != nullptr) {
+      for (auto& [backend, api] : device.apis) api = unusable(nvml->at("lost").text(), "lost");
+    }
     if (device.vendor != "amd" || device.apis.contains(Backend::hip)) continue;
     const auto node = static_cast<size_t>(std::find(nodes.begin(), nodes.end(), &device) - nodes.begin());
     DeviceApi& api = device.apis[Backend::hip] = missing_hip(host, device, amd.hidden_by[node]);

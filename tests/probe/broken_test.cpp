@@ -152,5 +152,23 @@ TEST_F(Broken, AGlobalOverrideKeepsTheRealArchitecturesApart) {
               ElementsAre("pci:0000:10:00.0"));
 }
 
+TEST_F(Broken, ACardThatIsLostButStillListedIsUnusable) {
+  use_nvidia_card("nvmlDeviceGetMemoryInfo=15");
+  EXPECT_EQ(probe().default_device().id, "cpu");
+  EXPECT_EQ(gpus().at(0).apis.at(Backend::cuda).status, Status::unusable);
+  EXPECT_THAT(problems(), ElementsAre("gpu_lost"));
+  EXPECT_THAT(problem("gpu_lost").evidence, HasSubstr("fallen off the bus"));
+}
+
+TEST_F(Broken, AContainerWithNvmlAloneLacksTheComputeCapability) {
+  use_nvidia_card("");
+  shadow("libnvidia-ml.so.1", "libnvidia-ml.so.1", std::string(standin_folder) + "/libnvidia-ml.so.1");
+  variables["LD_LIBRARY_PATH"] = folder.path("lib");
+  file("/.dockerenv", "");
+  if (probe().state(Backend::cuda).status != Status::absent) GTEST_SKIP() << "this machine has a libcuda";
+  EXPECT_THAT(problems(), ElementsAre("container_without_compute"));
+  EXPECT_THAT(problem("container_without_compute").fix, HasSubstr("NVIDIA_DRIVER_CAPABILITIES"));
+}
+
 }  // namespace
 }  // namespace rigfit::test

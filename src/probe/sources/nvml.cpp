@@ -18,8 +18,11 @@ struct Asker {
     const nvml::Result status = function(arguments...);
     constexpr std::array usual = {nvml::success, nvml::not_supported, nvml::no_permission, nvml::not_found,
                                   nvml::function_not_found};
-    if (std::count(usual.begin(), usual.end(), status) == 0)
+    if (status == nvml::gpu_is_lost) {
+      met_lost_gpu = true;
+    } else if (std::count(usual.begin(), usual.end(), status) == 0) {
       note_loss(report, formatted("failed to read {}: NVML error {}", fact, status));
+    }
     return status == nvml::success;
   }
 
@@ -42,6 +45,7 @@ struct Asker {
 
   const nvml::Api& api;
   SourceReport& report;
+  bool& met_lost_gpu;
 };
 
 std::string explain(nvml::Result status) {
@@ -138,7 +142,8 @@ void read_nvml(const Sysroot& /*root*/, SourceReport& report) {
     report.state.error_code = failure;
     return report.fail(failure == nvml::driver_not_loaded ? Status::no_device : Status::unusable, explain(failure));
   }
-  const Asker ask{api, report};
+  bool met_lost_gpu = false;
+  const Asker ask{api, report, met_lost_gpu};
   if (std::string version = ask.text("the driver's version", api.driver_version); !version.empty())
     report.state.driver_version = std::move(version);
   if (const int cuda = ask.value<int>("the CUDA version", api.driver_cuda).value_or(0); cuda > 0)
@@ -152,7 +157,17 @@ void read_nvml(const Sysroot& /*root*/, SourceReport& report) {
       note_loss(report, formatted("GPU {}: {}", index, explain(failure)));
       continue;
     }
-    const Sighting card = sight_card(ask, handle, index);
+    met_lost_gpu = false;
+    Sighting card = sight_card(ask, handle, index);
+    // A lost card may still have a handle, and answer with what the driver remembers of it.
+    if (met_lost_gpu) {
+      note_loss(report, formatted("GPU {}: {}", index, explain(nvml::gpu_is_lost)));
+      if (card.is_layered) {  // nothing tells which card it is
+        report.state.status = Status::unusable;
+        continue;
+      }
+      card.device.raw.set("lost", explain(nvml::gpu_is_lost));
+    }
     report.sightings.push_back(card);
     if (card.device.is_divided) sight_slices(ask, handle, card.device);
   }
