@@ -37,6 +37,16 @@ struct SliceAttributes {
   unsigned long long memory_mib;
 };
 
+struct FieldValue {
+  unsigned field;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int type;
+  Result status;
+  alignas(8) unsigned number;  // the first of a union
+};
+
 #define RIGFIT_NVML_CONSTANTS(X)                                       \
   X(success, NVML_SUCCESS, 0)                                          \
   X(not_supported, NVML_ERROR_NOT_SUPPORTED, 3)                        \
@@ -47,6 +57,9 @@ struct SliceAttributes {
   X(gpu_is_lost, NVML_ERROR_GPU_IS_LOST, 15)                           \
   X(blocked_by_os, NVML_ERROR_OPERATING_SYSTEM, 17)                    \
   X(version_mismatch, NVML_ERROR_LIB_RM_VERSION_MISMATCH, 18)          \
+  X(instant_power, NVML_FI_DEV_POWER_INSTANT, 186)                     \
+  X(unsigned_field, NVML_VALUE_TYPE_UNSIGNED_INT, 1)                   \
+  X(graphics_clock, NVML_CLOCK_GRAPHICS, 0)                            \
   X(sm_clock, NVML_CLOCK_SM, 1)                                        \
   X(memory_clock, NVML_CLOCK_MEM, 2)                                   \
   X(die_sensor, NVML_TEMPERATURE_GPU, 0)                               \
@@ -81,6 +94,7 @@ struct SliceAttributes {
   X(celsius, nvmlDeviceGetTemperature, (Handle, int, unsigned*))                                     \
   X(celsius_limit, nvmlDeviceGetTemperatureThreshold, (Handle, int, unsigned*))                      \
   X(milliwatts, nvmlDeviceGetPowerUsage, (Handle, unsigned*))                                        \
+  X(field_values, nvmlDeviceGetFieldValues, (Handle, int, FieldValue*))                              \
   X(power_limit, nvmlDeviceGetEnforcedPowerLimit, (Handle, unsigned*))                               \
   X(default_power_limit, nvmlDeviceGetPowerManagementDefaultLimit, (Handle, unsigned*))              \
   X(power_limit_range, nvmlDeviceGetPowerManagementLimitConstraints, (Handle, unsigned*, unsigned*)) \

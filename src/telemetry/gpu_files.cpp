@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/names.hpp"
 #include "telemetry/channels.hpp"
 
 namespace rigfit::telemetry {
@@ -98,12 +99,18 @@ Channel lanes_of(Channel width) {
   return read() ? Channel{width.source, read} : missing(width.source + " gives no width");
 }
 
-// amdgpu does not wake a card for a reading. It refuses, and some kernels call that a lack of permission.
-void blame_sleep(const Sysroot& root, const std::string& card, Channels& channels) {
-  if (root.text(card + "power/runtime_status") != "suspended") return;
+// Older amdgpu drivers wake a card for a reading. Newer ones refuse, and some call that a lack of permission.
+bool is_asleep(const Sysroot& root, const std::string& card) {
+  return root.text(card + "power/runtime_status") == "suspended";
+}
+
+void leave_asleep(const Sysroot& root, const std::string& card, Channels& channels) {
   for (auto& [what, channel] : channels.all) {
-    if (channel.reason.starts_with("cannot read"))
-      channel = missing("the card is asleep, and gives no readings until it is used");
+    if (!channel.works()) continue;
+    channel.read = [root, card, read = channel.read]() -> std::optional<double> {
+      if (is_asleep(root, card)) return std::nullopt;
+      return read();
+    };
   }
 }
 
@@ -124,20 +131,24 @@ void add_link(const Sysroot& root, std::string port, Channels& channels) {
 void add_gpu_files(const Device& device, const Sysroot& root, Channels& channels) {
   if (device.pci_address.empty()) return;
   const std::string card = "/sys/bus/pci/devices/" + device.pci_address + "/";
+  if (device.vendor == "amd" && is_asleep(root, card)) {
+    for (const std::string& name : all_names<Sensed>())
+      channels.offer(parse_enum<Sensed>(name).value(),
+                     missing("the card is asleep, and gives no readings until it is used"));
+    return;
+  }
   for (const std::string& node : root.list(card + "hwmon")) {
     const std::string folder = card + "hwmon/" + node + "/";
     if (!contains(root.text(folder + "name").value_or(""), "_gt")) add_hwmon(root, folder, channels);  // one tile only
   }
-  if (device.vendor == "amd") {
-    add_amdgpu(root, card, channels);
-    blame_sleep(root, card, channels);
-  }
+  if (device.vendor == "amd") add_amdgpu(root, card, channels);
   if (device.vendor == "intel") add_intel(root, card, channels);
   if (device.kind == DeviceKind::discrete) {
     add_link(root, card, channels);
   } else if (device.vendor == "intel") {
     channels.offer(Sensed::energy, rapl_energy(root, "uncore"));
   }
+  if (device.vendor == "amd") leave_asleep(root, card, channels);
 }
 
 }  // namespace rigfit::telemetry

@@ -31,8 +31,7 @@ double number_of(const nvml::Utilisation& rates) { return rates.gpu_percent; }
 double number_of(unsigned long long number) { return static_cast<double>(number); }
 
 template <class Answer = unsigned, class Function, class... Arguments>
-Channel query(const char* call, double scale, Function function, Arguments... arguments) {
-  if (function == nullptr) return missing(formatted("this driver's NVML lacks {}", call));
+Channel channel_of(const char* call, double scale, Function function, Arguments... arguments) {
   Answer first{};
   if (const nvml::Result status = function(arguments..., &first)) return refusal(call, status);
   return {call, [=]() -> std::optional<double> {
@@ -40,6 +39,25 @@ Channel query(const char* call, double scale, Function function, Arguments... ar
             if (function(arguments..., &answer) != nvml::success) return std::nullopt;
             return number_of(answer) * scale;
           }};
+}
+
+template <class Answer = unsigned, class Function, class... Arguments>
+Channel query(const char* call, double scale, Function function, Arguments... arguments) {
+  if (function == nullptr) return missing(formatted("this driver's NVML lacks {}", call));
+  return channel_of<Answer>(call, scale, function, arguments...);
+}
+
+// nvmlDeviceGetPowerUsage averages over a second on most cards since Ampere, which is longer than a figure takes.
+Channel instant_power(const nvml::Api& api, nvml::Handle card) {
+  if (api.field_values == nullptr) return missing("this driver's NVML lacks nvmlDeviceGetFieldValues");
+  const auto read = [card, field_values = api.field_values](unsigned* milliwatts) {
+    nvml::FieldValue value{.field = nvml::instant_power};
+    if (const nvml::Result status = field_values(card, 1, &value)) return status;
+    if (value.status != nvml::success) return value.status;
+    *milliwatts = value.number;
+    return value.type == nvml::unsigned_field ? nvml::success : nvml::not_supported;
+  };
+  return channel_of("NVML_FI_DEV_POWER_INSTANT", 1e-3, read);
 }
 
 Channel or_older(const Channel& newer, Channel older) {
@@ -97,7 +115,7 @@ void add_card(const nvml::Api& api, nvml::Handle card, Channels& channels) {
       {temperature, query("nvmlDeviceGetTemperature", 1, api.celsius, card, nvml::die_sensor)},
       {slowdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.celsius_limit, card, nvml::slowdown)},
       {shutdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.celsius_limit, card, nvml::shutdown)},
-      {power, query("nvmlDeviceGetPowerUsage", milli, api.milliwatts, card)},
+      {power, or_older(instant_power(api, card), query("nvmlDeviceGetPowerUsage", milli, api.milliwatts, card))},
       {power_limit, query("nvmlDeviceGetEnforcedPowerLimit", milli, api.power_limit, card)},
       {default_power_limit, query("nvmlDeviceGetPowerManagementDefaultLimit", milli, api.default_power_limit, card)},
       // Fixed, so it is read only while `least_limit` lives.
@@ -109,7 +127,7 @@ void add_card(const nvml::Api& api, nvml::Handle card, Channels& channels) {
       {memory_clock, query("nvmlDeviceGetClockInfo", mega, api.clock_mhz, card, nvml::memory_clock)},
       {base_clock, missing("NVML reports no base clock; default_clock_hz is the nearest")},
       {default_clock,
-       query("nvmlDeviceGetDefaultApplicationsClock", mega, api.default_clock_mhz, card, nvml::sm_clock)},
+       query("nvmlDeviceGetDefaultApplicationsClock", mega, api.default_clock_mhz, card, nvml::graphics_clock)},
       {boost_clock, query("nvmlDeviceGetMaxClockInfo", mega, api.max_clock_mhz, card, nvml::sm_clock)},
       {fan_share, query("nvmlDeviceGetFanSpeed", percent, api.fan_percent, card)},
       {utilisation, query<nvml::Utilisation>("nvmlDeviceGetUtilizationRates", percent, api.utilisation, card)},

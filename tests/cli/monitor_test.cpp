@@ -100,5 +100,13 @@ TEST_F(MonitorCommand, RefusesBadUsage) {
     EXPECT_EQ(rigfit({"monitor", flag}).status, 2) << flag;
 }
 
+TEST_F(MonitorCommand, PowerIsTheInstantOneAndTheDefaultClockIsOfTheGraphicsDomain) {
+  use_machine_text(R"({"cuda_version": 13000, "nvidia": [
+    {"name": "Card", "sm": 90, "power_mw": 300000, "instant_power_mw": 650000, "default_clock_mhz": 1980}]})");
+  const Value values = lines_of(rigfit({"monitor", "--json", "--device", "0", "--count", "1"})).at(0).at("values");
+  EXPECT_DOUBLE_EQ(values.at("power_watts").number(), 650);
+  EXPECT_DOUBLE_EQ(values.at("default_clock_hz").number(), 1.98e9);
+}
+
 }  // namespace
 }  // namespace rigfit::test

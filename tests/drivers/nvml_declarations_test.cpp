@@ -16,6 +16,8 @@ TEST(NvmlDeclarations, MatchTheHeader) {
   RIGFIT_NVML_OPTIONAL_FUNCTIONS(EXPECT_CURRENT)
   EXPECT_EQ(offsetof(PciInfo, domain), offsetof(nvmlPciInfo_t, domain));
   EXPECT_EQ(offsetof(PciInfo, device_and_vendor), offsetof(nvmlPciInfo_t, pciDeviceId));
+  EXPECT_EQ(offsetof(FieldValue, status), offsetof(nvmlFieldValue_t, nvmlReturn));
+  EXPECT_EQ(offsetof(FieldValue, number), offsetof(nvmlFieldValue_t, value));
   EXPECT_EQ(offsetof(MemoryInfo, free), offsetof(nvmlMemory_t, free));
   EXPECT_EQ(offsetof(SliceAttributes, multiprocessors), offsetof(nvmlDeviceAttributes_t, multiprocessorCount));
 }

@@ -3,6 +3,7 @@
 #include <nvml.h>
 
 #include <deque>
+#include <span>
 
 #include "machine.hpp"
 #include "platform/files.hpp"
@@ -134,6 +135,16 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* value) {
   return give_number(device, "power_mw", value);
 }
+// Each field has a status of its own.
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
+  for (nvmlFieldValue_t& field : std::span(values, count)) {
+    field.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+    field.nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
+    if (field.fieldId == NVML_FI_DEV_POWER_INSTANT && field.scopeId == 0)
+      field.nvmlReturn = give_number(device, "instant_power_mw", &field.value.uiVal);
+  }
+  return NVML_SUCCESS;
+}
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* value) {
   return give_number(device, "power_limit_mw", value);
 }
@@ -176,7 +187,8 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, u
   return give_number(device, type == NVML_CLOCK_MEM ? "memory_clock_mhz" : "clock_mhz", clock);
 }
 
-nvmlReturn_t nvmlDeviceGetDefaultApplicationsClock(nvmlDevice_t device, nvmlClockType_t /*type*/, unsigned* clock) {
+nvmlReturn_t nvmlDeviceGetDefaultApplicationsClock(nvmlDevice_t device, nvmlClockType_t type, unsigned* clock) {
+  if (type != NVML_CLOCK_GRAPHICS) return NVML_ERROR_NOT_SUPPORTED;  // application clocks are of graphics and memory
   return give_number(device, "default_clock_mhz", clock);
 }
 

@@ -198,5 +198,14 @@ TEST_F(SensorFiles, AWatchFlagsOnlyWhatHappenedWhileItLooked) {
   EXPECT_EQ(encode(figure.telemetry->readings), parse_json(R"({"clock_hz": {"min": 2e9, "mean": 3e9, "max": 4e9}})"));
 }
 
+TEST_F(SensorFiles, ARadeonWhoseDriverWouldWakeItIsNotReadWhileItSleeps) {
+  write(card, {{"power/runtime_status", "active"}, {"gpu_busy_percent", "50"}, {"hwmon/hwmon1/temp1_input", "40000"}});
+  Telemetry opened_awake = gpu("amd");
+  expect_values(opened_awake.read(), {{Sensed::utilisation, 0.5}, {Sensed::temperature, 40}});
+  write(card, {{"power/runtime_status", "suspended"}});
+  EXPECT_THAT(opened_awake.read().values, IsEmpty());
+  EXPECT_THAT(sensor(gpu("amd"), Sensed::temperature).reason, HasSubstr("asleep"));
+}
+
 }  // namespace
 }  // namespace rigfit::test
