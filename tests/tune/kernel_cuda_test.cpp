@@ -98,5 +98,19 @@ arguments = [{type = "f32", count = 4096, fill = 5, tensor_map = {shape = [64, 6
   EXPECT_THAT(seen["width=3"], StartsWith("over_limit the driver refuses this tensor map"));
 }
 
+TEST_F(GpuKernelJob, HipLimitsTheThreadsOfAGridAndNotItsBlocks) {
+  use_small("gfx942");
+  folder.write("scale.cu", read_file(parent_of(example("")) + "/scale.cu"));
+  const std::string job = folder.write("job.toml", R"([space]
+vector = [1]
+[kernel]
+source = "scale.cu"
+entry = "scale<1>"
+grid = 67108864
+block = 64
+arguments = [{type = "f32", count = 256, fill = 3}, {type = "f32", count = 256, expect = 6}, {type = "i32", value = 256}])");
+  EXPECT_EQ(outcomes(tuned(job))["vector=1"], "over_limit the device allows 67108863 blocks along x, not 67108864");
+}
+
 }  // namespace
 }  // namespace rigfit::test

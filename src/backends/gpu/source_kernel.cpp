@@ -32,7 +32,12 @@ class StreamSourceKernel final : public SourceKernel {
     const auto [x, y, z] = dispatch.block;
     require_at_most(x * y * z, max_group_size.value_or(can_.max_group_size), "threads in a block of this kernel");
     require_at_most(z, 64, "threads along z");
-    require_at_most(dispatch.grid[0], can_.max_groups, "blocks along x");
+    int64_t most_columns = can_.max_groups;
+    if (queue_.calls.api == Api::HIP) {
+      // AMD's dispatch counts the threads along each axis in 32 bits.
+      most_columns = std::min<int64_t>(std::numeric_limits<uint32_t>::max() / x, std::numeric_limits<int32_t>::max());
+    }
+    require_at_most(dispatch.grid[0], most_columns, "blocks along x");
     require_at_most(std::max(dispatch.grid[1], dispatch.grid[2]), most_rows, "blocks along y and z");
     const int64_t all_shared = dispatch.shared_bytes + shared_bytes.value_or(0);
     require_at_most(all_shared, can_.max_shared_bytes, "bytes of shared memory");

@@ -32,7 +32,7 @@ class HipSession final : public gpu::Session {
             .group_size = 256,
             .max_group_size = attribute(hip::max_threads_per_block),
             .max_shared_bytes = attribute(hip::max_shared_per_block),
-            .max_groups = (int64_t{1} << 22) - 1,  // a grid counts its items in 32 bits
+            .max_groups = (int64_t{1} << 22) - 1,  // of the largest blocks; a grid counts its threads in 32 bits
             .compute_units = attribute(hip::multiprocessors)};
   }
 

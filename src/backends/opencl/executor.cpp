@@ -118,8 +118,11 @@ class ClExecutor final : public Executor {
 
   cl_program build(const PortableProgram& program, int64_t lanes) {
     if (const auto built = programs_.find(program.name); built != programs_.end()) return built->second;
-    const std::string options =
+    std::string options =
         formatted("-w -DLANES={} -DWORDS={} {}", lanes, capabilities_.vector_bytes / 4, join(program.definitions, " "));
+    // A driver compiles as OpenCL C 1.2 unless told otherwise, and the dot product is a feature of 3.0.
+    if (program.name == name_of(KernelId::fma_int8) && cl_.text(device_, CL_DEVICE_VERSION).starts_with("OpenCL 3."))
+      options += " -cl-std=CL3.0";
     try {
       return programs_[program.name] = queue_.build(source_with_prelude(program), options, cleanup_);
     } catch (const CompileError& error) {

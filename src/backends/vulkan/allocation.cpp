@@ -1,36 +1,31 @@
 #include "backends/vulkan/allocation.hpp"
 
-#include <tuple>
-
+#include "backends/vulkan/memory_types.hpp"
 #include "base/error.hpp"
 
 namespace rigfit::vulkan {
 namespace {
 
-// Device memory comes from the largest heap, since a small device-local one may be just the PCIe window.
-// Host memory should be cached and, on a discrete card, not on the card.
-uint32_t memory_type(const Queue& queue, const VkMemoryRequirements& needs, Memory memory) {
+VkDeviceMemory allocate(const Queue& queue, const VkMemoryRequirements& needs, Memory memory, bool has_address) {
   VkPhysicalDeviceMemoryProperties offered{};
   queue.vk.vkGetPhysicalDeviceMemoryProperties(queue.physical, &offered);
-  const VkMemoryPropertyFlags required =
-      memory == Memory::device ? VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT}
-                               : VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  std::optional<uint32_t> best;
-  std::tuple<bool, bool, VkDeviceSize> best_merit;
-  for (uint32_t type = 0; type < offered.memoryTypeCount; ++type) {
-    const VkMemoryPropertyFlags flags = offered.memoryTypes[type].propertyFlags;
-    const VkDeviceSize heap = offered.memoryHeaps[offered.memoryTypes[type].heapIndex].size;
-    if ((needs.memoryTypeBits >> type & 1U) == 0 || (flags & required) != required || heap < needs.size) continue;
-    const bool for_host = memory == Memory::pinned_host;
-    const std::tuple merit(for_host && (flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) == 0,
-                           for_host && (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0, heap);
-    if (!best || merit > best_merit) {
-      best = type;
-      best_merit = merit;
-    }
+  const bool is_integrated = queue.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+  const std::vector<uint32_t> types = memory_types_for(offered, needs, memory, is_integrated);
+  if (types.empty()) throw Error(Failure::out_of_memory, "out of memory: no Vulkan heap can hold the buffer");
+  const VkMemoryAllocateFlagsInfo with_address{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  VkDeviceMemory storage = VK_NULL_HANDLE;
+  VkResult result = VK_SUCCESS;
+  for (const uint32_t type : types) {
+    const VkMemoryAllocateInfo request{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                       .pNext = has_address ? &with_address : nullptr,
+                                       .allocationSize = needs.size,
+                                       .memoryTypeIndex = type};
+    result = queue.vk.vkAllocateMemory(queue.device, &request, nullptr, &storage);
+    if (result != VK_ERROR_OUT_OF_DEVICE_MEMORY) break;
   }
-  if (!best) throw Error(Failure::out_of_memory, "out of memory: no Vulkan heap can hold the buffer");
-  return *best;
+  check(result, "allocate a buffer");
+  return storage;
 }
 
 }  // namespace
@@ -47,14 +42,7 @@ Allocation::Allocation(Queue& queue, int64_t bytes, Memory memory, VkBufferUsage
   VkMemoryRequirements needs{};
   vk.vkGetBufferMemoryRequirements(queue.device, handle_, &needs);
   const bool has_address = (more_usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
-  const VkMemoryAllocateFlagsInfo with_address{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  const VkMemoryAllocateInfo request{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                     .pNext = has_address ? &with_address : nullptr,
-                                     .allocationSize = needs.size,
-                                     .memoryTypeIndex = memory_type(queue, needs, memory)};
-  VkDeviceMemory storage = VK_NULL_HANDLE;
-  check(vk.vkAllocateMemory(queue.device, &request, nullptr, &storage), "allocate a buffer");
+  VkDeviceMemory storage = allocate(queue, needs, memory, has_address);
   cleanup_.add([storage, &queue] { queue.vk.vkFreeMemory(queue.device, storage, nullptr); });
   check(vk.vkBindBufferMemory(queue.device, handle_, storage, 0), "bind a buffer");
   if (has_address) {

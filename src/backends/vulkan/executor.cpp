@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/vulkan/allocation.hpp"
+#include "backends/vulkan/memory_types.hpp"
 #include "backends/vulkan/scene.hpp"
 #include "backends/vulkan/shaders.hpp"
 #include "backends/vulkan/source_kernel.hpp"
@@ -78,6 +79,9 @@ struct VulkanKernel : Kernel {
 Capabilities capabilities_of(const Queue& queue) {
   const VkPhysicalDeviceLimits& limits = queue.properties.limits;
   const bool on_cpu = queue.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  VkPhysicalDeviceMaintenance3Properties more{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &more};
+  queue.vk.vkGetPhysicalDeviceProperties2(queue.physical, &all);
   const auto heap = queue.vk.main_heap(queue.physical);
   const uint32_t max_group_size = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
   return {.kernels = "embedded SPIR-V",
@@ -90,8 +94,8 @@ Capabilities capabilities_of(const Queue& queue) {
           .max_group_size = max_group_size,
           .max_shared_bytes = limits.maxComputeSharedMemorySize,
           .max_groups = std::min<int64_t>(limits.maxComputeWorkGroupCount[0], int64_t{1} << 23),
-          .max_loop_turns = on_cpu ? 60000 : std::numeric_limits<int32_t>::max(),    // lavapipe stops at 65535
-          .max_buffer_bytes = std::min<int64_t>(limits.maxStorageBufferRange, GiB),  // every driver must allocate 1 GiB
+          .max_loop_turns = on_cpu ? 60000 : std::numeric_limits<int32_t>::max(),  // lavapipe stops at 65535
+          .max_buffer_bytes = vulkan::largest_buffer_bytes(limits.maxStorageBufferRange, more.maxMemoryAllocationSize),
           .free_bytes = heap.free_bytes.value_or(heap.bytes)};
 }
 
