@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "measure/benchmarks.hpp"
+#include "platform/near_device.hpp"
 
 namespace rigfit {
 namespace {
@@ -74,10 +75,18 @@ void transfers(Bench& bench, Direction direction) {
   for (const int64_t bytes : {2 * MiB, 128 * KiB, 4 * KiB}) {
     if (bytes < largest) sizes.push_back(bytes);
   }
+  // Memory on another socket would add the link between the sockets to the path.
+  const NearDevice placement(Sysroot(), bench.device.pci_address);
   for (const bool pinned : {true, false}) {
     for (const int64_t bytes : sizes) {
-      bench.add_or_skip(Value::Object{{"bytes", bytes}, {"pinned", pinned}},
-                        [&] { return (pinned ? pinned_transfer : pageable_transfer)(bench, direction, bytes); });
+      bench.add_or_skip(Value::Object{{"bytes", bytes}, {"pinned", pinned}}, [&] {
+        Measurement figure = (pinned ? pinned_transfer : pageable_transfer)(bench, direction, bytes);
+        if (const auto node = placement.node()) {
+          figure.details.set("numa_node", *node);
+          figure.method = "queued-copies/2";
+        }
+        return figure;
+      });
       if (!bench.scope.sweeps) return;
     }
   }
