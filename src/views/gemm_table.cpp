@@ -94,6 +94,11 @@ std::string gemm_table(const std::vector<const Measurement*>& figures, const std
       libraries.add(implementation_of(figure->subject) + " " + version, text_of(figure->details, "kernels"));
   }
   std::string text = table.text();
+  const auto has_rated_peak = [](const Measurement* figure) {
+    return member(figure->details, "peak_is_ceiling") != nullptr;
+  };
+  if (std::any_of(figures.begin(), figures.end(), has_rated_peak))
+    text += line("the 16-bit peak is the rated ceiling, as the chip's fastest matrix instruction is not measured");
   for (const auto& [library, kernels] : libraries.all)
     text += line(kernels.empty() ? library : formatted("{}, kernels: {}", library, join(kernels, ", ")));
 

@@ -8,8 +8,10 @@
 #include <numeric>
 
 #include "backends/cpu/executor.hpp"
+#include "backends/opencl/queue.hpp"
 #include "base/error.hpp"
 #include "gemm_products.hpp"
+#include "measure/batch.hpp"
 #include "measure/benchmarks.hpp"
 #include "platform/system.hpp"
 #include "probe/cpu.hpp"
@@ -211,6 +213,36 @@ TEST_P(Conformance, ACaptureRunsOnlyWhenReplayedAndInQueueOrder) {
   replay();
   executor->launch(count);
   EXPECT_EQ(words_of(*counter, 1), Words{107});
+}
+
+TEST_P(Conformance, ALongBatchIsNotTimedAtTheHostsLaunchRate) {
+  if (candidate.backend != Backend::cuda && candidate.backend != Backend::hip) GTEST_SKIP() << "only they use graphs";
+  const auto counter = buffer_of({0});
+  const Launch count{&executor->load(KernelId::count), 1, {counter.get()}, {}};
+  int64_t host_launches = 0;
+  time_batch(bench(), 4 * repeats_in_a_graph, [&](int64_t times) {
+    for (int64_t i = 0; i < times; ++i) executor->launch(count);
+    host_launches += times;
+  });
+  EXPECT_EQ(host_launches, repeats_in_a_graph);
+  EXPECT_EQ(words_of(*counter, 1), Words{5 * repeats_in_a_graph});  // one replay is not timed
+
+  const auto refuse = [] { throw Error(Failure::unsupported, "not in a graph"); };
+  EXPECT_THROW(executor->capture(refuse), Error);
+  EXPECT_NO_THROW(executor->wait());
+}
+
+TEST_P(Conformance, ProductsTakeTheCopiesOfBInTurn) {
+  if (candidate.backend != Backend::cuda && candidate.backend != Backend::hip) GTEST_SKIP() << "only they rotate B";
+  expect_every_copy_of_b_used(candidate.backend, *executor, candidate.device);
+}
+
+TEST_P(Conformance, AnOpenClDriverWithDotProductsHasAnInt8Figure) {
+  if (candidate.backend != Backend::opencl) GTEST_SKIP() << "not OpenCL";
+  const opencl::Queue queue(*candidate.device.apis.at(Backend::opencl).index, "");
+  if (!contains(queue.cl.text(queue.device, CL_DEVICE_EXTENSIONS), "cl_khr_integer_dot_product"))
+    GTEST_SKIP() << "this driver has none";
+  EXPECT_NO_THROW(compute_rate(bench(), Number::int8));
 }
 
 TEST_P(Conformance, KernelReadSumsEachChunk) {

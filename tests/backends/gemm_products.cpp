@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/json.hpp"
+#include "measure/checking.hpp"
 #include "measure/gemm/matrices.hpp"
 #include "platform/system.hpp"
 
@@ -26,7 +27,10 @@ const std::vector<Case> cases = {{{37, 72, 264, Number::fp16}},
                                  {{7, 132, 260}, 2},
                                  {{1, 1, 1}},
                                  {{1, 1, 1, Number::fp16}},
-                                 {{587, 1, 3}}};
+                                 {{587, 1, 3}},
+                                 {{19, 133, 263, Number::bf16}, 2},
+                                 // Long enough for truncated sums to show.
+                                 {{16, 16, 4096, Number::fp16}}};
 
 int64_t setting(const char* name, int64_t usual) {
   return parse_integer(environment_variable(name).value_or("")).value_or(usual);
@@ -38,7 +42,15 @@ void expect_right(Contender& contender, Executor& executor, Matrices& matrices, 
   matrices.poison_product();
   contender.enqueue(1);
   executor.wait();
-  EXPECT_NO_THROW(EXPECT_LT(matrices.checked_error(), 3e-6));
+  double error = 0;
+  EXPECT_NO_THROW(error = matrices.checked_error());
+  const Problem& problem = matrices.operands().problem;
+  const double explained = contender.explained_error(problem, config);
+  EXPECT_LT(error, problem.k > 1000 ? 1e-4 : 3e-6);
+  // On few elements, the error is luck.
+  if (explained > 0 && matrices.checked_elements() >= 200) {
+    EXPECT_LT(error, explained);
+  }
 }
 
 void expect_drawn_ones_right(Contender& contender, Executor& executor, Matrices& matrices, Random& random) {
@@ -53,6 +65,35 @@ void expect_drawn_ones_right(Contender& contender, Executor& executor, Matrices&
 }
 
 }  // namespace
+
+void expect_every_copy_of_b_used(Backend backend, Executor& executor, const Device& device) {
+  const Problem problem{3, 8, 8};
+  const Lineup lineup = lineup_of(backend, executor, device);
+  for (const auto& contender : lineup.contenders) {
+    if (contender->why_not(problem)) continue;
+    SCOPED_TRACE(contender->name());
+    Matrices matrices(executor, problem);
+    matrices.rotate_b(executor, 2);
+    try {
+      contender->prepare(matrices.operands(), contender->first_guess(problem));
+    } catch (const Error& error) {
+      if (error.failure() == Failure::absent) GTEST_SKIP() << error.what();  // no compiler
+      throw;
+    }
+    // With one of two copies spoilt, every other product must be wrong.
+    poison(*matrices.operands().b, 0, problem.k * problem.n * problem.element_bytes());
+    int wrong = 0;
+    for (int product = 0; product < 4; ++product) {
+      contender->enqueue(1);
+      try {
+        EXPECT_LT(matrices.checked_error(), 3e-6);
+      } catch (const Error&) {
+        ++wrong;
+      }
+    }
+    EXPECT_EQ(wrong, 2);
+  }
+}
 
 void expect_right_products(Backend backend, Executor& executor, const Device& device) {
   const Lineup lineup = lineup_of(backend, executor, device);

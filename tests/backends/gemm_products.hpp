@@ -9,4 +9,7 @@ namespace rigfit {
 //   RIGFIT_TEST_GEMM_DRAWS  adds that many random configurations for each
 void expect_right_products(Backend backend, Executor& executor, const Device& device);
 
+// For CUDA and HIP, whose contenders take B from several buffers in turn.
+void expect_every_copy_of_b_used(Backend backend, Executor& executor, const Device& device);
+
 }  // namespace rigfit

@@ -7,7 +7,7 @@
 namespace rigfit::test {
 namespace {
 
-// Only its limits are asked for.
+// It runs nothing.
 class Hopper final : public Executor {
  public:
   [[nodiscard]] const Capabilities& capabilities() const override { return can_; }
@@ -18,6 +18,9 @@ class Hopper final : public Executor {
   void flush() override {}
   void wait() override {}
   std::optional<double> time(const std::function<void()>& /*enqueue*/) override { return std::nullopt; }
+  void compile_ahead(const KernelSource& source) override { started.push_back(source); }
+
+  std::vector<KernelSource> started;
 
  private:
   Capabilities can_{.max_group_size = 1024, .max_shared_bytes = 232448, .compute_units = 132};
@@ -75,6 +78,15 @@ TEST_F(GemmInstructions, TheTensorLoopCopiesAsynchronouslyAndHasOneBarrier) {
   EXPECT_EQ(count("LDGSTS*.128"), 12);
   EXPECT_EQ(count("BAR*"), 1);
   EXPECT_LT(std::ssize(loop), 300);
+}
+
+TEST(GemmKernels, AnExpectedConfigurationIsCompiledAhead) {
+  Hopper executor;
+  const Device device{.arch = "sm_90"};
+  const gemm::Problem problem{512, 512, 512, Number::bf16};
+  const auto kernel = gemm::mma_kernel({Backend::cuda, executor, device});
+  kernel->expect(problem, kernel->first_guess(problem));
+  EXPECT_TRUE(executor.started == std::vector{kernel->source_of(problem, kernel->first_guess(problem))});
 }
 
 }  // namespace

@@ -26,6 +26,12 @@ class Flawed final : public gemm::Contender {
   [[nodiscard]] Value first_guess(const Problem& /*problem*/) const override {
     return Value::Object{{"flaw", flaws_.front()}};
   }
+  [[nodiscard]] double explained_error(const Problem& /*problem*/, const Value& config) const override {
+    return config.at("flaw") == Value("truncating") ? 1e-6 : 0;
+  }
+  void expect(const Problem& /*problem*/, const Value& config) override {
+    add_once(foretold, config.at("flaw").text());
+  }
   void prepare(const gemm::Operands& operands, const Value& config) override {
     flaw_ = config.at("flaw").text();
     if (flaw_ == "syntax") throw gemm::Rejected(TrialStatus::compile_error, "does not compile");
@@ -39,7 +45,7 @@ class Flawed final : public gemm::Contender {
     auto* c = reinterpret_cast<float*>(cpu::data_of(*operands_.c));
     const int64_t hole = flaw_ == "hole" ? m * n / 2 + 1 : -1;
     const bool has_short_edge = flaw_ == "edge";
-    const double scale = flaw_ == "sloppy" ? 1 + 3e-7 : 1;
+    const double scale = flaw_ == "sloppy" || flaw_ == "truncating" ? 1 + 3e-7 : 1;
     for (int64_t i = 0; i < m * n; ++i) {
       double sum = 0;
       for (int64_t j = has_short_edge && i % n == n - 1 ? 1 : 0; j < k; ++j)
@@ -48,6 +54,8 @@ class Flawed final : public gemm::Contender {
     }
     if (flaw_ == "none") std::this_thread::sleep_for(times * std::chrono::milliseconds(3));
   }
+
+  Strings foretold;
 
  private:
   std::string name_;
@@ -87,6 +95,21 @@ TEST_F(GemmRace, ACandidateThatIsFastAndWrongNeverWins) {
   EXPECT_NEAR(ours.details.at("error").number(), 2.5e-8, 1e-8);  // one rounding to fp32
 }
 
+TEST_F(GemmRace, AnErrorThatTheArithmeticExplainsIsAcceptedBesideAMoreExactLibrary) {
+  enter("library", {"none"});
+  enter("rigfit", {"truncating"});
+  const Findings findings = race({101, 103, 16}, {0.1, 60});
+  ASSERT_EQ(findings.measurements.size(), 2);
+  EXPECT_GT(findings.measurements[0].details.at("error").number(),
+            2 * findings.measurements[1].details.at("error").number());
+}
+
+TEST_F(GemmRace, TheSearchTellsAContenderWhatToCompileAhead) {
+  enter("rigfit", {"none", "sloppy", "truncating"});
+  race({101, 103, 16}, {4, 60});
+  EXPECT_THAT(static_cast<Flawed&>(*lineup.contenders.front()).foretold, Not(IsEmpty()));
+}
+
 TEST_F(GemmRace, EachFlawIsNamedAndCostsOnlyItsOwnRow) {
   enter("rigfit", {"sloppy"});
   for (const char* flaw : {"edge", "hole", "syntax", "none"}) enter(flaw, {flaw});
@@ -123,6 +146,18 @@ TEST(GemmShares, ComeFromDenseFiguresWithFp32SumsAndTheRooflineFromTheBytesMoved
   gemm::add_shares(product, measured);
   EXPECT_EQ(product.details.at("share_of_peak"), Value(0.25));
   EXPECT_EQ(product.details.at("share_of_roofline"), Value(0.5));  // 20 operations a byte
+}
+
+TEST(GemmShares, AreOfTheCeilingWhereTheFastestInstructionIsNotMeasured) {
+  Measurement peak{Subject{.name = "matrix.bf16"}, 400};
+  peak.details.set("faster_instruction", "tcgen05");
+  Measurement product{Subject{.name = "gemm", .params = Problem{80, 80, 80, Number::bf16}.params("cuBLASLt")}, 1200};
+  gemm::add_shares(product, {peak});
+  EXPECT_EQ(product.details.find("share_of_peak"), nullptr);
+  peak.ceiling = 1600;
+  gemm::add_shares(product, {peak});
+  EXPECT_EQ(product.details.at("share_of_peak"), Value(0.75));
+  EXPECT_EQ(product.details.at("peak_is_ceiling"), Value(true));
 }
 
 }  // namespace

@@ -258,6 +258,15 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return CUDA_SUCCESS;
 }
 
+// Not CUDA's: the stand-in libraries queue their work through this too.
+void standin_enqueue(CUstream stream, const std::function<void()>& work) {
+  if (stream->capture != nullptr) {
+    stream->capture->launches.push_back(work);
+  } else {
+    work();
+  }
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments,
                         void** extra) {
@@ -278,14 +287,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (kernel.parameters[i].is_pointer && !in_bounds(values[i], 1)) return CUDA_ERROR_ILLEGAL_ADDRESS;
   }
   const Index grid{fault("lazy", kernel.name) != 0 ? grid_x / 2 : grid_x, grid_y, grid_z};
-  const auto launch = [=, &kernel] {
+  standin_enqueue(stream, [=, &kernel] {
     run_grid(kernel, grid, {block_x, block_y, block_z}, shared_bytes, values.data());
-  };
-  if (stream->capture != nullptr) {
-    stream->capture->launches.emplace_back(launch);
-  } else {
-    launch();
-  }
+  });
   return CUDA_SUCCESS;
 }
 

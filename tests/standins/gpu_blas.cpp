@@ -2,7 +2,10 @@
 
 #include "drivers/gpu_blas.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
+#include <functional>
 
 #include "base/numbers.hpp"
 #include "platform/files.hpp"
@@ -27,15 +30,23 @@ struct Matrix {
   }
 };
 
-int multiply(int64_t m, int64_t n, int64_t k, const void* alpha, Matrix a, Matrix b, const void* beta, void* d,
-             int64_t pitch) {
+// On the stream of the stand-in driver that is loaded under this name, which may be capturing.
+void enqueue(const char* driver, gpu::Stream stream, const std::function<void()>& work) {
+  using Enqueue = void (*)(gpu::Stream, const std::function<void()>&);
+  reinterpret_cast<Enqueue>(dlsym(dlopen(driver, RTLD_NOW | RTLD_NOLOAD), "standin_enqueue"))(stream, work);
+}
+
+int multiply(const char* driver, gpu::Stream stream, int64_t m, int64_t n, int64_t k, const void* alpha, Matrix a,
+             Matrix b, const void* beta, void* d, int64_t pitch) {
   if (a.type != b.type || a.pitch < m || b.pitch < k || pitch < m) return invalid_value;
   if (*static_cast<const float*>(beta) != 0) return not_supported;
-  for (int64_t at = 0; at < m * n; ++at) {
-    float sum = 0;
-    for (int64_t i = 0; i < k; ++i) sum += static_cast<float>(a.at(at % m, i) * b.at(i, at / m));
-    static_cast<float*>(d)[at % m + at / m * pitch] = *static_cast<const float*>(alpha) * sum;
-  }
+  enqueue(driver, stream, [=, scale = *static_cast<const float*>(alpha)] {
+    for (int64_t at = 0; at < m * n; ++at) {
+      float sum = 0;
+      for (int64_t i = 0; i < k; ++i) sum += static_cast<float>(a.at(at % m, i) * b.at(i, at / m));
+      static_cast<float*>(d)[at % m + at / m * pitch] = scale * sum;
+    }
+  });
   return 0;
 }
 
@@ -114,8 +125,8 @@ int cublasLtMatmul(Handle /*handle*/, Operation* /*operation*/, const void* alph
   if (algorithm->data[0] != 1 || workspace == nullptr || bytes < algorithm->data[1] || stream == nullptr)
     return invalid_value;
   const auto size = [](const Layout* layout, Field field) { return static_cast<int64_t>(layout->data[field]); };
-  return multiply(size(of_d, rows), size(of_d, columns), size(of_a, columns), alpha, matrix_of(a, of_a),
-                  matrix_of(b, of_b), beta, d, size(of_d, pitch));
+  return multiply("libcuda.so.1", stream, size(of_d, rows), size(of_d, columns), size(of_a, columns), alpha,
+                  matrix_of(a, of_a), matrix_of(b, of_b), beta, d, size(of_d, pitch));
 }
 
 int rocblas_create_handle(roc_blas::Handle* /*handle*/) { return 0; }
@@ -138,7 +149,8 @@ int rocblas_gemm_ex(roc_blas::Handle /*handle*/, int turn_a, int turn_b, int m, 
   if (turn_a != roc_blas::as_it_is || turn_b != turn_a || c_type != roc_blas::fp32 || d_type != c_type ||
       compute != c_type || rocblas_stream == nullptr)
     return invalid_value;
-  return multiply(m, n, k, alpha, {a, rocblas_type(a_type), lda}, {b, rocblas_type(b_type), ldb}, beta, d, ldd);
+  return multiply("libamdhip64.so.6", rocblas_stream, m, n, k, alpha, {a, rocblas_type(a_type), lda},
+                  {b, rocblas_type(b_type), ldb}, beta, d, ldd);
 }
 
 }  // extern "C"

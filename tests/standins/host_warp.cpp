@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -41,6 +42,12 @@ std::vector<Lane> lanes;
 Chunk& chunk_at(unsigned address) {
   if (address % sizeof(Chunk) != 0) std::abort();
   return shared.at(address / sizeof(Chunk));
+}
+
+// Tensor cores round their sums toward zero.
+float truncated(double sum) {
+  const auto nearest = static_cast<float>(sum);
+  return std::abs(nearest) > std::abs(sum) ? std::nextafter(nearest, 0.0F) : nearest;
 }
 
 // Returns a function from a lane's number to its offer.
@@ -101,7 +108,7 @@ void multiply_matrices(const char* instruction, float* sums, const unsigned* a, 
       sum += double{of(lane / 4 * 4 + k % 8 / 2).a[k / 8 * 4 + i / 2 * 2 + k % 2]} *
              of(column * 4 + k % 8 / 2).b[k / 8 * 2 + k % 2];
     }
-    sums[i] = static_cast<float>(sum);
+    sums[i] = truncated(sum);
   }
 }
 

@@ -100,16 +100,28 @@ class StreamExecutor final : public Executor {
   // A card with its own memory and power does not notice the host's spare cores. Two stay free for the launches.
   void compile_ahead(const KernelSource& source) override {
     const int64_t spare = std::min<int64_t>(std::ssize(usable_cpus(Sysroot())) - 2, 8);
-    if (capabilities_.shares_host_memory || std::ssize(started_) >= spare || find_started(source) != started_.end())
-      return;
+    const auto is_running = [](const auto& entry) {
+      return entry.second.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    };
+    const int64_t running = std::count_if(started_.begin(), started_.end(), is_running);
+    if (capabilities_.shares_host_memory || running >= spare || find_started(source) != started_.end()) return;
+    // A search that ends early leaves some that nobody asks for.
+    constexpr size_t most_kept = 32;
+    if (started_.size() >= most_kept) started_.erase(std::find_if_not(started_.begin(), started_.end(), is_running));
     started_.emplace_back(source, std::async(std::launch::async, [this, source] { return session_->compile(source); }));
   }
 
   std::function<void()> capture(const std::function<void()>& enqueue) override {
     auto& instantiate = needed(calls_.instantiate, "graphs");  // the newest of these calls
     calls_.check(calls_.begin_capture(queue_.stream, capture_this_thread), "begin a capture");
-    enqueue();
     Graph graph = nullptr;
+    try {
+      enqueue();
+    } catch (const Error&) {
+      // A stream that is left capturing refuses all later work.
+      if (calls_.end_capture(queue_.stream, &graph) == 0) calls_.destroy_graph(graph);
+      throw;
+    }
     calls_.check(calls_.end_capture(queue_.stream, &graph), "end a capture");
     const Cleanup drop_graph([&] { calls_.destroy_graph(graph); });
     Replay replay = nullptr;
@@ -176,5 +188,7 @@ class StreamExecutor final : public Executor {
 std::unique_ptr<Executor> open_stream(std::unique_ptr<Session> session, int device) {
   return std::make_unique<StreamExecutor>(std::move(session), device);
 }
+
+bool is_stream(const Executor& executor) { return dynamic_cast<const StreamExecutor*>(&executor) != nullptr; }
 
 }  // namespace rigfit::gpu

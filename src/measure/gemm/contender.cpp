@@ -6,6 +6,11 @@
 
 namespace rigfit::gemm {
 
+Buffer* Operands::next_b() const {
+  if (copies_of_b == nullptr) return b;
+  return copies_of_b->buffers[copies_of_b->turns++ % copies_of_b->buffers.size()];
+}
+
 void Lineup::try_add(const std::string& name, const std::function<std::unique_ptr<Contender>()>& make) {
   try {
     contenders.push_back(make());

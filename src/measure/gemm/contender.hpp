@@ -9,12 +9,22 @@
 
 namespace rigfit::gemm {
 
+// Equal buffers that are used in turn, so that each has left the cache before its next use.
+struct Rotation {
+  std::vector<Buffer*> buffers;
+  size_t turns = 0;
+};
+
 // Device memory of the contender's executor. C holds NaNs before a checked run, so it must not be read.
 struct Operands {
   Problem problem;
   Buffer* a = nullptr;
   Buffer* b = nullptr;
   Buffer* c = nullptr;
+  Rotation* copies_of_b = nullptr;  // only on CUDA and HIP
+
+  // For the next product.
+  [[nodiscard]] Buffer* next_b() const;
 };
 
 // One configuration cannot run, as `compile_error` or `over_limit`. The search goes on.
@@ -47,6 +57,12 @@ class Contender {
   [[nodiscard]] virtual tune::Space space(const Problem& /*problem*/) const { return {}; }
   [[nodiscard]] virtual Value first_guess(const Problem& /*problem*/) const { return Value::Object{}; }
 
+  // The error that the order and rounding of its sums explain, as Matrices::checked_error counts it. A configuration
+  // may reach that even where a library's error is far smaller.
+  [[nodiscard]] virtual double explained_error(const Problem& /*problem*/, const Value& /*config*/) const { return 0; }
+
+  // A hint: this configuration will probably be prepared soon.
+  virtual void expect(const Problem& /*problem*/, const Value& /*config*/) {}
   // Compiles and allocates; never timed, and called again for a configuration that it has seen. Throws Rejected.
   virtual void prepare(const Operands& operands, const Value& config) = 0;
   // Queues the last prepared product `times` over, packing included, for the executor's `time`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "backends/resources.hpp"
 #include "base/format.hpp"
@@ -17,6 +18,10 @@ constexpr int first_shader_constant = 3;  // after the block's sides
 
 int64_t ceiling(int64_t amount, int64_t step) { return (amount + step - 1) / step; }
 KernelArgument scalar(int64_t value) { return KernelArgument::of(static_cast<int32_t>(value)); }
+
+int64_t depth_of_parts(const Problem& problem, const Value& config, const Tiling& tiles) {
+  return ceiling(problem.k, config.at("split_k").integer() * tiles.tile_k) * tiles.tile_k;
+}
 
 }  // namespace
 
@@ -68,27 +73,41 @@ KernelSource DeviceKernel::source_of(const std::string& kernel, const Tiling::Se
   return source;
 }
 
+// Rounding to the nearest is a random walk, which leaves about 0.3 * 2^-24 * sqrt(steps). Truncation always loses,
+// about 0.4 * 2^-24 a step, and a matrix unit takes a step for every 4 to 16 products. Each bound is twice that or
+// more.
+double DeviceKernel::explained_error(const Problem& problem, const Value& config) const {
+  const Tiling tiles = tiling(problem, config);
+  const auto depth = static_cast<double>(std::min(problem.k, depth_of_parts(problem, config, tiles)));
+  const double rounding = std::sqrt(depth + static_cast<double>(problem.k) / depth);
+  return 0x1p-24 * (tiles.truncates_sums ? rounding + depth / 5 : rounding);
+}
+
+void DeviceKernel::expect(const Problem& problem, const Value& config) {
+  const KernelSource source = source_of(problem, config);
+  if (std::none_of(compiled_.begin(), compiled_.end(), [&](const auto& one) { return one.first == source; }))
+    executor_.compile_ahead(source);
+}
+
 void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
   const Problem& problem = operands.problem;
   const Tiling tiles = tiling(problem, config);
   require_at_most(tiles.threads, can.max_group_size, "threads in a block");
   require_at_most(tiles.shared_bytes, can.max_shared_bytes, "bytes of shared memory");
-  const int64_t part_k = ceiling(problem.k, config.at("split_k").integer() * tiles.tile_k) * tiles.tile_k;
+  const int64_t part_k = depth_of_parts(problem, config, tiles);
   const int64_t parts = ceiling(problem.k, part_k);
   const int64_t elements = problem.m * problem.n;
   Buffer* out = parts > 1 ? &room_for_parts(parts * elements * 4) : operands.c;
 
   kernel_ = tiles.kernel;
-  steps_ = {&bound(source_of(problem, config), {.grid = {tiles_of(problem, tiles.tile_m, tiles.tile_n) * parts, 1, 1},
-                                                .block = {tiles.threads, 1, 1},
-                                                .shared_bytes = tiles.shared_is_dynamic ? tiles.shared_bytes : 0,
-                                                .arguments = {{operands.a},
-                                                              {operands.b},
-                                                              {out},
-                                                              scalar(problem.m),
-                                                              scalar(problem.n),
-                                                              scalar(problem.k),
-                                                              scalar(part_k)}})};
+  operands_ = operands;
+  product_ = {
+      .grid = {tiles_of(problem, tiles.tile_m, tiles.tile_n) * parts, 1, 1},
+      .block = {tiles.threads, 1, 1},
+      .shared_bytes = tiles.shared_is_dynamic ? tiles.shared_bytes : 0,
+      .arguments = {
+          {operands.a}, {operands.b}, {out}, scalar(problem.m), scalar(problem.n), scalar(problem.k), scalar(part_k)}};
+  steps_ = {&bound(source_of(problem, config), product_)};
   if (parts == 1) return;
   const int64_t threads = std::min<int64_t>(128, can.max_group_size);
   const int64_t groups = std::min(ceiling(elements, threads), most_summing_groups);
@@ -106,6 +125,10 @@ void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
 
 void DeviceKernel::enqueue(int64_t times) {
   for (int64_t time = 0; time < times; ++time) {
+    if (operands_.copies_of_b != nullptr) {
+      product_.arguments[1].buffer = operands_.next_b();
+      steps_.front()->bind(product_);
+    }
     for (SourceKernel* step : steps_) step->launch();
   }
 }

@@ -18,7 +18,8 @@ struct Tiling {
   int64_t vector_elements = 4;  // what A_ALIGNED and B_ALIGNED promise; 1 where the kernel needs no promise
   int64_t shared_bytes = 0;
   bool shared_is_dynamic = false;
-  Settings own;  // further definitions; for a shader, in the order of its constants
+  bool truncates_sums = false;  // as matrix units do
+  Settings own;                 // further definitions; for a shader, in the order of its constants
 };
 
 struct Target {
@@ -35,6 +36,8 @@ class DeviceKernel : public Contender {
 
   [[nodiscard]] std::string name() const final { return own_name; }
   [[nodiscard]] Value details() const final;
+  [[nodiscard]] double explained_error(const Problem& problem, const Value& config) const final;
+  void expect(const Problem& problem, const Value& config) final;
   void prepare(const Operands& operands, const Value& config) final;
   void enqueue(int64_t times) final;
 
@@ -64,6 +67,8 @@ class DeviceKernel : public Contender {
   std::unique_ptr<Buffer> parts_;
   int64_t parts_bytes_ = 0;
   std::list<std::pair<KernelSource, std::unique_ptr<SourceKernel>>> compiled_;
+  Operands operands_;
+  Dispatch product_;  // of the first step
   std::vector<SourceKernel*> steps_;
   std::string kernel_;
 };

@@ -95,7 +95,7 @@ class CublasLt final : public Contender {
   void enqueue(int64_t times) override {
     void* c = address_of(operands_.c);
     for (int64_t time = 0; time < times; ++time) {
-      check(api_.multiply(handle_, operation_, &one, address_of(operands_.b), b_.get(), address_of(operands_.a),
+      check(api_.multiply(handle_, operation_, &one, address_of(operands_.next_b()), b_.get(), address_of(operands_.a),
                           a_.get(), &zero, c, c_.get(), c, c_.get(), &algorithm_, address_of(workspace_.get()),
                           workspace_bytes_, stream_of(operands_.c)),
             "cuBLASLt", "multiply");
@@ -162,7 +162,7 @@ class RocBlas final : public Contender {
     const auto k = static_cast<int>(problem.k);
     void* c = address_of(operands_.c);
     for (int64_t time = 0; time < times; ++time) {
-      check(api_.multiply(handle_, as_it_is, as_it_is, n, m, k, &one, address_of(operands_.b), input, n,
+      check(api_.multiply(handle_, as_it_is, as_it_is, n, m, k, &one, address_of(operands_.next_b()), input, n,
                           address_of(operands_.a), input, k, &zero, c, fp32, n, c, fp32, n, fp32, standard, 0, 0),
             "rocBLAS", "multiply");
     }

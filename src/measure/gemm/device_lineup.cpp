@@ -12,8 +12,8 @@ Lineup device_lineup(const Target& target) {
   } else if (target.executor.capabilities().runs_on_cpu) {
     ours.push_back(vector_kernel(target));
   } else {
-    if (target.backend == Backend::cuda) ours.push_back(mma_kernel(target));
     ours.push_back(rows_kernel(target));
+    if (target.backend == Backend::cuda) ours.push_back(mma_kernel(target));
     ours.push_back(tiled_kernel(target));
   }
   if (target.backend == Backend::cuda) lineup.try_add("cuBLASLt", [&] { return cublas_lt(target.executor); });

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/format.hpp"
+#include "measure/batch.hpp"
 #include "search/tuner.hpp"
 
 namespace rigfit::gemm {
@@ -28,7 +29,7 @@ class Trials final : public tune::Runner {
       matrices_.poison_product();
       const double seconds = seconds_per_product(bench_, contender_, 0);
       error = matrices_.checked_error();
-      if (rules_.most_error && error > *rules_.most_error) {
+      if (rules_.most_error && error > std::max(*rules_.most_error, contender_.explained_error(problem(), config))) {
         throw Rejected(TrialStatus::over_limit,
                        formatted("its error of {:.2g} is more than twice the library's", error));
       }
@@ -40,6 +41,10 @@ class Trials final : public tune::Runner {
 
   Trial rerun(const Value& config, const std::string& /*contest*/, int64_t /*ordinal*/) override {
     return attempt(config, [&] { return best_time(std::nullopt); });
+  }
+
+  void expect(const std::vector<Value>& configs) override {
+    for (const Value& config : configs) contender_.expect(problem(), config);
   }
 
   // A slow candidate may take a few times as long as the usual one.
@@ -54,6 +59,8 @@ class Trials final : public tune::Runner {
     Trial trial;
     double error;
   };
+
+  [[nodiscard]] const Problem& problem() const { return matrices_.operands().problem; }
 
   [[nodiscard]] const Checked* find(const Value& config) const {
     const auto found =
@@ -106,7 +113,8 @@ double seconds_per_product(Bench& bench, Contender& contender, double batch_seco
   constexpr double most_products = 1000;
   constexpr double most_growth = 6;
   for (double times = 1;;) {
-    const double seconds = bench.timed([&] { contender.enqueue(static_cast<int64_t>(times)); });
+    const double seconds =
+        time_batch(bench, static_cast<int64_t>(times), [&](int64_t count) { contender.enqueue(count); });
     if (seconds >= 0.7 * batch_seconds || times >= most_products) return seconds / times;
     times = std::min(most_products, std::ceil(times * std::min(most_growth, batch_seconds / seconds)));
   }

@@ -97,6 +97,18 @@ Matrices::Matrices(Executor& executor, const Problem& problem)
   }
 }
 
+void Matrices::rotate_b(Executor& executor, int64_t count) {
+  const Problem& problem = operands_.problem;
+  const int64_t bytes = problem.k * problem.n * problem.element_bytes();
+  rotation_.buffers = {b_.get()};
+  while (std::ssize(rotation_.buffers) < count) {
+    rotation_.buffers.push_back(more_of_b_.emplace_back(allocate(executor, bytes)).get());
+    executor.copy(*b_, *rotation_.buffers.back(), bytes);
+  }
+  executor.wait();
+  operands_.copies_of_b = &rotation_;
+}
+
 void Matrices::poison_product() { poison(*c_, 0, operands_.problem.m * operands_.problem.n * 4); }
 
 double Matrices::checked_error() const {

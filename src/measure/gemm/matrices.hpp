@@ -9,6 +9,11 @@ namespace rigfit::gemm {
 class Matrices {
  public:
   Matrices(Executor& executor, const Problem& problem);
+  Matrices(const Matrices&) = delete;
+  Matrices& operator=(const Matrices&) = delete;
+
+  // From now on products take B from `count` buffers in turn.
+  void rotate_b(Executor& executor, int64_t count);
 
   [[nodiscard]] const Operands& operands() const { return operands_; }
   [[nodiscard]] int64_t checked_elements() const { return std::ssize(reference_); }
@@ -22,6 +27,8 @@ class Matrices {
   std::unique_ptr<Buffer> a_;
   std::unique_ptr<Buffer> b_;
   std::unique_ptr<Buffer> c_;
+  std::vector<std::unique_ptr<Buffer>> more_of_b_;
+  Rotation rotation_;
   Operands operands_;
   std::vector<int64_t> rows_;
   std::vector<int64_t> columns_;

@@ -61,6 +61,7 @@ class TensorCores final : public DeviceKernel {
         .vector_elements = 8,
         .shared_bytes = 2 * of("stages") * of("tile_k") * (of("tile_m") + of("tile_n")),
         .shared_is_dynamic = true,
+        .truncates_sums = true,
         .own = {{"WARP_M", of("warp_m")}, {"WARP_N", of("warp_n")}, {"STAGES", of("stages")}, {"AMPERE", sm_ >= 80}}};
   }
 

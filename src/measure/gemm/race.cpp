@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/gpu/session.hpp"
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
+#include "measure/batch.hpp"
 #include "measure/gemm/entrant.hpp"
+#include "measure/working_set.hpp"
 
 namespace rigfit::gemm {
 namespace {
@@ -15,6 +18,7 @@ constexpr double host_seconds_per_byte = 1e-9;
 constexpr double sampling_share = 0.35;
 constexpr double sample_seconds = 0.02;
 constexpr double longest_pilot_seconds = 0.03;
+constexpr int64_t most_decoding_rows = 128;
 constexpr int64_t fewest_elements_to_compare = 200;  // below this, the ratio of two errors is luck
 
 class Race {
@@ -33,6 +37,8 @@ class Race {
     if (field.empty()) return;
 
     Matrices matrices(bench_.executor, problem_);
+    copies_of_b_ = copies_to_rotate();
+    if (copies_of_b_ > 1) matrices.rotate_b(bench_.executor, copies_of_b_);
     // Libraries go first, since their error is the limit of ours.
     std::vector<Entrant> entrants;
     std::reverse(field.begin(), field.end());
@@ -98,6 +104,21 @@ class Race {
     if (largest <= bench_.can().max_buffer_bytes) return std::nullopt;
     return formatted("does not fit the memory: a matrix needs {}, and a buffer may hold {}", show_bytes(largest),
                      show_bytes(bench_.can().max_buffer_bytes));
+  }
+
+  [[nodiscard]] int64_t bytes_of_b() const { return problem_.k * problem_.n * problem_.element_bytes(); }
+  [[nodiscard]] bool overflows_cache(int64_t copies) const {
+    return copies * bytes_of_b() >= 2 * last_cache_bytes(bench_);
+  }
+
+  // With few rows B stands for a model's weights, which come from memory each time. The count divides a graph's
+  // repeats, so that the turns stay even across replays.
+  int64_t copies_to_rotate() {
+    if (problem_.m > most_decoding_rows || !gpu::is_stream(bench_.executor)) return 1;
+    int64_t copies = 1;
+    while (copies < repeats_in_a_graph && !overflows_cache(copies)) copies *= 2;
+    const double bytes = problem_.bytes() + static_cast<double>((copies - 1) * bytes_of_b());
+    return overflows_cache(copies) && 2 * bytes <= static_cast<double>(bench_.claim_memory()) ? copies : 1;
   }
 
   // Only to plan with: scaled up from a corner of the problem, which grows while the answer is "too slow".
@@ -186,12 +207,17 @@ class Race {
     }
     figure.details.set("error", entrant.error);
     figure.details.set("checked_elements", matrices.checked_elements());
+    if (bench_.can().runs_on_cpu) return;
+    figure.details.set("b_in_cache", overflows_cache(copies_of_b_) ? "cold" : "warm");
+    if (copies_of_b_ > 1) figure.details.set("copies_of_b", copies_of_b_);
+    if (gpu::is_stream(bench_.executor)) figure.method = "tuned-in-turns/2";  // with graphs and copies of B
   }
 
   Bench& bench_;
   Problem problem_;
   double aim_;
   double deadline_;
+  int64_t copies_of_b_ = 1;
 };
 
 }  // namespace

@@ -50,12 +50,19 @@ void add_shares(Measurement& figure, const std::vector<Measurement>& measured) {
   const auto problem = decoded<Problem>(figure.subject.params);
   const Measurement* peak = fastest(measured, peaks_for(problem.dtype));
   if (peak == nullptr) return;
-  figure.details.set("peak", peak->value);
+  double peak_rate = peak->value;
+  // A library uses the faster instruction, and would pass the measured one.
+  if (peak->details.find("faster_instruction") != nullptr) {
+    if (!peak->ceiling) return;
+    peak_rate = *peak->ceiling;
+    figure.details.set("peak_is_ceiling", true);
+  }
+  figure.details.set("peak", peak_rate);
   figure.details.set("peak_of", peak->subject.name);
-  figure.details.set("share_of_peak", figure.value / peak->value);
+  figure.details.set("share_of_peak", figure.value / peak_rate);
   const Measurement* bandwidth = fastest(measured, {"bandwidth.read"});
   if (bandwidth == nullptr) return;
-  const double roofline = std::min(peak->value, bandwidth->value * problem.flops() / problem.bytes());
+  const double roofline = std::min(peak_rate, bandwidth->value * problem.flops() / problem.bytes());
   figure.details.set("roofline", roofline);
   figure.details.set("share_of_roofline", figure.value / roofline);
 }

@@ -8,6 +8,7 @@
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "hardware/occupancy.hpp"
+#include "measure/batch.hpp"
 #include "measure/working_set.hpp"
 #include "tune/kernel/operand.hpp"
 #include "tune/kernel/signature.hpp"
@@ -175,8 +176,8 @@ class KernelBench {
     const TimedRun timed = [&](int64_t launches) {
       if (in_place) reset_operands();
       if (is_cold_) evict_caches();
-      return bench_.timed([&] {
-        for (int64_t i = 0; i < launches; ++i) kernel.launch();
+      return time_batch(bench_, launches, [&](int64_t count) {
+        for (int64_t i = 0; i < count; ++i) kernel.launch();
       });
     };
     const int64_t launches = in_place || is_cold_ ? 1 : bench_.calibrated(timed, 256);
