@@ -1,4 +1,4 @@
-add_executable(rigfit_gpu_peers gpu/peers.cpp gpu/h100.cpp gpu/gemm.cpp)
+add_executable(rigfit_gpu_peers gpu/peers.cpp gpu/scorecard.cpp gpu/targets.cpp gpu/gemm.cpp)
 target_link_libraries(rigfit_gpu_peers PRIVATE rigfit_full)
 target_link_options(rigfit_gpu_peers PRIVATE ${RIGFIT_SELF_CONTAINED})
 

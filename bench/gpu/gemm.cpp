@@ -1,51 +1,60 @@
 #include "gemm.hpp"
 
-#include <iostream>
-
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "measure/gemm/device_kernel.hpp"
+#include "hardware/cuda_target.hpp"
 #include "measure/gemm/race.hpp"
 
 namespace rigfit {
 namespace {
 
-// The figures by implementation. Throws Error if one is missing.
-std::map<std::string, Measurement> race(Bench& bench, const gemm::Lineup& lineup, Number dtype, double seconds) {
+gemm::Lineup lineup_with_library(const Card& card) {
+  gemm::Lineup lineup = gemm::lineup_of(card.backend, card.bench.executor, card.bench.device);
   if (!lineup.missing.empty()) throw Error(Failure::absent, lineup.missing.front().reason);
+  return lineup;
+}
+
+// Our figure comes first, and the library's last. Throws Error if one is missing.
+std::vector<Measurement> race(const Card& card, const gemm::Lineup& lineup, Number dtype, double seconds) {
+  Bench& bench = card.bench;
   int64_t side = 4096;
   while (256 * side * side > bench.claim_memory() && side > 16) side /= 2;
   bench.findings = {};
   gemm::race(bench, lineup, {side, side, side, dtype}, {seconds, 2 * seconds + 10});
   const Findings findings = std::exchange(bench.findings, {});
+  card.score.vet(findings);
   if (!findings.skipped.empty()) throw Error(Failure::unsupported, findings.skipped.front().reason);
-  std::map<std::string, Measurement> figures;
-  for (const Measurement& figure : findings.measurements)
-    figures[figure.subject.params.at("implementation").text()] = figure;
-  return figures;
+  return findings.measurements;
+}
+
+void check_share(const Card& card, Number dtype, double least_share, double seconds) {
+  const std::string target = formatted("gemm {} at {} of the library", name_of(dtype), least_share);
+  card.score.attempt(target, [&] {
+    const int sm = sm_number(card.bench.device.arch).value_or(0);
+    if (dtype != Number::fp32 && (sm < 75 || (sm >= 100 && sm < 120)))
+      throw Error(Failure::unsupported, "rigfit has no GEMM kernel for this chip's fastest matrix instruction");
+    const std::vector<Measurement> figures = race(card, lineup_with_library(card), dtype, seconds);
+    const Measurement& ours = figures.front();
+    const Measurement& library = figures.back();
+    card.score.judge(target,
+                     formatted("{} against {} at {}^3, with {}", show_quantity(ours.value, "FLOP/s"),
+                               show_quantity(library.value, "FLOP/s"), json_line(ours.subject.params.at("m")),
+                               json_line(ours.details.at("config"))),
+                     ours.value >= least_share * library.value);
+  });
 }
 
 }  // namespace
 
-double cublas_sgemm_flops(Bench& bench) {
-  gemm::Lineup lineup;
-  lineup.contenders.push_back(gemm::cublas_lt(bench.executor));
-  return race(bench, lineup, Number::fp32, 0.5).at("cuBLASLt").value;
+double library_sgemm_flops(const Card& card) {
+  gemm::Lineup lineup = lineup_with_library(card);
+  std::erase_if(lineup.contenders, [](const auto& contender) { return contender->name() == gemm::own_name; });
+  return race(card, lineup, Number::fp32, 0.5).back().value;
 }
 
-bool check_gemm(Bench& bench, Number dtype, double least_share) try {
-  const auto figures = race(bench, gemm::lineup_of(Backend::cuda, bench.executor, bench.device), dtype, 30);
-  const Measurement& ours = figures.at(gemm::own_name);
-  const double peer = figures.at("cuBLASLt").value;
-  const bool met = ours.value >= least_share * peer;
-  std::cout << formatted("gemm {} {}: {} against cuBLASLt's {} with {}; ratio {:.3f}; target {}: {}\n", name_of(dtype),
-                         json_line(ours.subject.params.at("m")) + "^3", show_quantity(ours.value, "FLOP/s"),
-                         show_quantity(peer, "FLOP/s"), json_line(ours.details.at("config")), ours.value / peer,
-                         least_share, met ? "met" : "SHORT");
-  return met;
-} catch (const Error& error) {
-  std::cout << formatted("gemm {} was not compared: {}; target {}: SHORT\n", name_of(dtype), error.what(), least_share);
-  return false;
+void check_gemm(const Card& card, double seconds) {
+  check_share(card, Number::fp32, 0.9, seconds);
+  check_share(card, card.bench.device.arch == "sm_75" ? Number::fp16 : Number::bf16, 0.6, seconds);
 }
 
 }  // namespace rigfit

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "measure/bench.hpp"
+#include "scorecard.hpp"
 
 // Both take 4096 x 4096 x 4096, or a smaller cube where memory is short.
 namespace rigfit {
 
-// Throws Error without cuBLASLt.
-double cublas_sgemm_flops(Bench& bench);
+// Of cuBLASLt or rocBLAS. Throws Failure::absent without it.
+double library_sgemm_flops(const Card& card);
 
-// Tunes our kernel, and times it in turns with cuBLASLt.
-bool check_gemm(Bench& bench, Number dtype, double least_share);
+// Tunes our kernels for `seconds` a type, and times them in turns with the library.
+void check_gemm(const Card& card, double seconds);
 
 }  // namespace rigfit

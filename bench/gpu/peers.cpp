@@ -1,4 +1,5 @@
-// Holds the first CUDA device to rigfit's GPU targets. Exits 1 if one is short, and 77 without a device.
+// Holds the first CUDA or HIP device to rigfit's GPU targets. Usage: rigfit_gpu_peers [SECONDS FOR EACH GEMM]
+// Exits 1 if a target fails, 2 if none does but some could not be checked, and 77 without a device.
 
 #include <algorithm>
 #include <iostream>
@@ -6,22 +7,31 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "gemm.hpp"
-#include "h100.hpp"
+#include "platform/files.hpp"
 #include "platform/process.hpp"
 #include "probe/cpu.hpp"
 #include "probe/sources.hpp"
+#include "targets.hpp"
 
 namespace rigfit {
 namespace {
 
 constexpr int pairs = 5;
 
-bool judge(const std::string& what, const std::vector<double>& ratios, double at_least) {
-  const Estimate ratio = estimate_median(ratios);
-  const bool met = ratio.median >= at_least;
-  std::cout << formatted("{}: {:.3f} ({:.3f} to {:.3f}); target {}: {}\n", what, ratio.median, ratio.low, ratio.high,
-                         at_least, met ? "met" : "SHORT");
-  return met;
+// The two are measured in turns, so that a drift hits both alike.
+void check_ratio(const Card& card, const std::string& name, const std::string& peer, double at_least,
+                 const std::function<double()>& peer_rate) {
+  const std::string target = formatted("{} at {} of {}", name, at_least, peer);
+  card.score.attempt(target, [&] {
+    std::vector<double> ratios;
+    for (int pair = 0; pair < pairs; ++pair) {
+      const double theirs = peer_rate();
+      ratios.push_back(card.best_figure(name).value / theirs);
+    }
+    const Estimate ratio = estimate_median(ratios);
+    card.score.judge(target, formatted("{:.3f} ({:.3f} to {:.3f})", ratio.median, ratio.low, ratio.high),
+                     ratio.median >= at_least);
+  });
 }
 
 // Counted like bandwidth.copy: bytes read plus bytes written.
@@ -37,51 +47,13 @@ double driver_copy_rate(Bench& bench) {
   return bench.measure(run, calibrate(run, bench.plan), 2.0 * static_cast<double>(bytes)).value;
 }
 
-bool check_bandwidth(Bench& bench) {
-  std::vector<double> read;
-  std::vector<double> copy;
-  for (int pair = 0; pair < pairs; ++pair) {
-    const double peer = driver_copy_rate(bench);
-    read.push_back(best_figure(bench, "bandwidth.read").value / peer);
-    copy.push_back(best_figure(bench, "bandwidth.copy").value / peer);
-    if (pair == 0) std::cout << "the driver's copy: " << show_quantity(peer, "B/s") << "\n";
-  }
-  const bool read_met = judge("bandwidth.read / the driver's copy", read, 1);
-  return judge("bandwidth.copy / the driver's copy", copy, 0.95) && read_met;
-}
-
-bool check_compute(Bench& bench) {
-  std::vector<double> of_ceiling;
-  std::vector<double> of_cublas;
-  std::string no_cublas;
-  for (int pair = 0; pair < pairs; ++pair) {
-    const Measurement figure = best_figure(bench, "compute.fp32");
-    if (figure.ceiling && figure.details.find("measured_clock_hz") != nullptr)
-      of_ceiling.push_back(figure.value / *figure.ceiling);
-    try {
-      if (no_cublas.empty()) of_cublas.push_back(figure.value / cublas_sgemm_flops(bench));
-    } catch (const Error& error) {
-      no_cublas = error.what();
-    }
-  }
-  if (of_cublas.empty()) std::cout << "cuBLAS was not compared: " << no_cublas << "\n";
-  if (of_ceiling.empty()) std::cout << "the ceiling was not compared: no measured clock, or an unknown architecture\n";
-  // A peak below a real GEMM's rate would be no peak.
-  const bool above_cublas = of_cublas.empty() || judge("compute.fp32 / cuBLAS sgemm", of_cublas, 1);
-  return (of_ceiling.empty() || judge("compute.fp32 / the ceiling at the measured clock", of_ceiling, 0.95)) &&
-         above_cublas;
-}
-
-bool check_identity(const Device& device) {
+void check_identity(const Device& device, Scorecard& score) {
+  const std::string target = "the facts that nvidia-smi gives";
+  if (!find_program("nvidia-smi")) return score.not_checked(target, "it is not on PATH");
   std::string listed;
-  try {
-    Process smi({"nvidia-smi", "--query-gpu=uuid,name,compute_cap,memory.total", "--format=csv,noheader,nounits"}, {});
-    std::string unused;
-    for (const double deadline = now_seconds() + 15; now_seconds() < deadline && smi.receive(0.1, unused, listed);) {
-    }
-  } catch (const Error& error) {
-    std::cout << "nvidia-smi was not compared: " << error.what() << "\n";
-    return true;
+  Process smi({"nvidia-smi", "--query-gpu=uuid,name,compute_cap,memory.total", "--format=csv,noheader,nounits"}, {});
+  std::string unused;
+  for (const double deadline = now_seconds() + 15; now_seconds() < deadline && smi.receive(0.1, unused, listed);) {
   }
   for (const std::string& line : split(listed, '\n')) {
     const Strings cells = split(line, ',');
@@ -91,29 +63,46 @@ bool check_identity(const Device& device) {
         static_cast<double>(device.memory_bytes.value_or(0)) / (parse_number(cells[3]).value_or(0) * MiB);
     const bool same = trim(cells[1]) == device.name && "sm_" + join(split(trim(cells[2]), '.'), "") == device.arch &&
                       (device.unified_memory == true || (share > 0.9 && share < 1.001));
-    std::cout << formatted("nvidia-smi says {}: {}\n", line, same ? "agrees" : "DIFFERS");
-    return same;
+    return score.judge(target, line, same);
   }
-  std::cout << "nvidia-smi does not list " << device.uuid << ":\n" << listed;
-  return device.partition == true;
+  if (device.partition == true) return score.not_checked(target, "it does not list partitions");
+  score.judge(target, "it does not list " + device.uuid, false);
+}
+
+int check_first_card(Backend backend, const std::vector<Sighting>& cards, double gemm_seconds) {
+  const Device& device = cards.front().device;
+  const auto executor = open_executor(backend, *device.apis.at(backend).index);
+  std::cout << device.name << ", " << executor->capabilities().kernels << "\n";
+  Bench bench(*executor, device, read_cpu(Sysroot()), {});
+  Scorecard score;
+  const Card card{bench, backend, score};
+  if (backend == Backend::cuda) check_identity(device, score);
+  // A peak below a real GEMM's rate would be no peak.
+  check_ratio(card, "compute.fp32", "the library's sgemm", 1, [&] { return library_sgemm_flops(card); });
+  check_ratio(card, "bandwidth.read", "the driver's copy", 1, [&] { return driver_copy_rate(bench); });
+  check_ratio(card, "bandwidth.copy", "the driver's copy", 0.95, [&] { return driver_copy_rate(bench); });
+  check_targets(card);
+  check_gemm(card, gemm_seconds);
+  if (cards.size() > 1)
+    score.not_checked(formatted("the other {} of {} cards", cards.size() - 1, cards.size()),
+                      formatted("choose one with {}_VISIBLE_DEVICES", uppercase(name_of(backend))));
+  return score.exit_status();
 }
 
 }  // namespace
 }  // namespace rigfit
 
-int main() try {
+int main(int argc, char** argv) try {
   using namespace rigfit;
-  const SourceReport report = read_source("cuda", Sysroot());
-  if (report.sightings.empty()) {
-    std::cout << "no CUDA device: " << report.state.reason << "\n";
-    return 77;
+  const std::optional<double> gemm_seconds = argc > 1 ? parse_number(argv[1]) : 30;
+  if (!gemm_seconds) throw std::invalid_argument("usage: rigfit_gpu_peers [SECONDS FOR EACH GEMM]");
+  for (const Backend backend : {Backend::cuda, Backend::hip}) {
+    const SourceReport report = read_source(name_of(backend), Sysroot());
+    if (!report.sightings.empty()) return check_first_card(backend, report.sightings, *gemm_seconds);
+    std::cout << formatted("no device of {}: {}\n", name_of(backend), report.state.reason);
   }
-  const Device& device = report.sightings.front().device;
-  const auto executor = open_executor(Backend::cuda, *device.apis.at(Backend::cuda).index);
-  std::cout << device.name << ", " << executor->capabilities().kernels << "\n";
-  Bench bench(*executor, device, read_cpu(Sysroot()), {});
-  const std::array passed = {check_identity(device), check_compute(bench), check_bandwidth(bench), check_h100(bench)};
-  return std::count(passed.begin(), passed.end(), false) == 0 ? 0 : 1;
+  std::cout << "NOT CHECKED: every target: they need a CUDA or HIP device\n";
+  return 77;
 } catch (const std::exception& error) {
   std::cout << error.what() << "\n";
   return 1;
