@@ -111,6 +111,7 @@ class MatrixShader final : public DeviceKernel {
                  .tile_k = of("matrices_k") * shape.k,
                  .threads = subgroups * shape.lanes,
                  .vector_elements = 8,
+                 .truncates_sums = true,
                  .own = {{"WARP_M", warp_m}, {"WARP_N", warp_n}, {"M", shape.m}, {"N", shape.n}, {"K", shape.k}}};
     tiles.shared_bytes = 2 * tiles.tile_m * (tiles.tile_k + 8) + 2 * tiles.tile_k * (tiles.tile_n + 8) +
                          4 * subgroups * shape.m * shape.n;
