@@ -159,6 +159,7 @@ void matrix_rates(Bench& bench, Number input) {
       MatrixRun run(bench, kernel);
       Measurement figure = sustained ? run.measure_sustained() : run.measure();
       figure.details.set("shape", op.shape());
+      if (bench.device.arch == "gfx950") figure.method = "matrix-chains/2";  // the first had CDNA 3's shapes
       if (const auto faster = missing_instruction(bench.device, input, kernels))
         figure.details.set("faster_instruction", *faster);
       const auto per_cycle =

@@ -38,7 +38,7 @@ class CudaSource : public ::testing::Test {
   }
 
   void set_variable(const std::string& name, const std::optional<std::string>& value) {
-    earlier_.try_emplace(name, environment_variable(name.c_str()));
+    earlier_.try_emplace(name, environment_variable(name));
     apply(name, value);
   }
 
