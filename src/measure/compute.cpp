@@ -84,6 +84,8 @@ Measurement peak_rate(Bench& bench, Number format) {
   Measurement figure = bench.measure(run, rounds, 2.0 * steps_per_round * static_cast<double>(numbers));
   check_results(read_values<Word>(*results, 0, groups * per_group), per_group, format, kernel.recurrence, rounds);
   add_ceiling(figure, bench, format, clocks.hertz());
+  const bool dual_issues = bench.device.arch.starts_with("gfx11") || bench.device.arch.starts_with("gfx12");
+  if (dual_issues && format == Number::fp32) figure.method = "fma-chains/2";  // the first reached one FMA of the two
   return figure;
 }
 

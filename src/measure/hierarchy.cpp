@@ -57,7 +57,11 @@ class Hierarchy {
     for (size_t i = 0; i + 1 < levels.size(); ++i) {
       // The far half of a split cache, as on the A100 and H100, is a second plateau within the advertised size. On a
       // CPU such a shelf comes and goes with other programs' share of the cache.
-      if (next > 0 && advertised_[next - 1] && 10 * levels[i].bytes < 13 * *advertised_[next - 1]) {
+      const bool is_within = next > 0 && advertised_[next - 1] && 10 * levels[i].bytes < 13 * *advertised_[next - 1];
+      // RDNA has a cache for each shader array, far smaller than the L2, that its driver does not advertise.
+      const bool is_before_l2 =
+          next == 1 && bench_.device.arch.starts_with("gfx1") && 4 * levels[i].bytes < advertised_[1].value_or(0);
+      if (is_within || is_before_l2) {
         if (!bench_.can().runs_on_cpu)
           report(next - 1, Value::Object{{"part", "outer"}}, levels[i], latencies[i], latencies[i + 1]);
         continue;

@@ -68,7 +68,7 @@ TEST_F(GpuCheck, WithoutADeviceItSaysSoInsteadOfPassing) {
 
 TEST_F(GpuCheck, TheScriptFailsOnAWrongRowAndListsWhatWasNotChecked) {
   EXPECT_EQ(run_script(R"("reason": "no such instructions")", "").status, 0);
-  for (const char* row : {R"("reason": "wrong result: value 3")", R"("flags": ["above_ceiling"])"}) {
+  for (const char* row : {R"("reason": "wrong result: value 3")", R"("reason": "above its ceiling: it read 2")"}) {
     const Outcome outcome = run_script(row, "");
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr("Full profile: FAILED"));
