@@ -54,8 +54,9 @@ name = "measured"
 when = "true"
 compute.rate = "measured('gemm', m=37, n=101, k=67, dtype='fp32', implementation='rigfit')"
 )toml");
+  const Measurement& ours = *row_of(profile.measurements, "rigfit", 37);
   EXPECT_EQ(rigfit({"resolve", "app.toml", "--json"}).json().at("values").at("rate").number(),
-            row_of(profile.measurements, "rigfit", 37)->value);
+            ours.flags.empty() ? ours.value : 0);
 }
 
 TEST_F(ProfileGemm, EveryTypeHasAFigureOrAReason) {

@@ -125,7 +125,7 @@ class Interrupted(Faults):
             self.assertIn(earlier, figures)
             if done.returncode >= 0:
                 self.assertEqual(len(json.loads(done.stdout)["measurements"]), 1)
-                self.assertEqual(len(figures), 1 if "profiles" in done.stderr and done.returncode else 2, done.stderr)
+                self.assertEqual(len(figures), 2 if f"Saved to {self.folder}" in done.stderr else 1, done.stderr)
 
         self.sweep([*profile("compute.fp64"), "--out", "out.json"], check, 12, 12)
 

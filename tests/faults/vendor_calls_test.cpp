@@ -141,7 +141,11 @@ class VendorFaults : public FaultSweep {
       job.most_seconds_per_problem = 0.02;
       Value request = encode(job);
       request.set("task", "measure");
+      // In place of the profiler's CompilerFolder, which a killed compiler's files go with.
+      const Folder compiler_folder;
+      const std::string usual_folder = std::exchange(variables["TMPDIR"], compiler_folder.path());
       Worker child(worker(), request);
+      variables["TMPDIR"] = usual_folder;
       Answer answer;
       for (int step = 0; step < 2 && answer.failure.empty(); ++step) {
         const Worker::Reply reply = child.next(timeout_seconds);

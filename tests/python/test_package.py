@@ -80,8 +80,9 @@ class Answers(Bed):
         text = "[defaults]\nrate = 0.5\n[[class]]\nname = 'any'\ncompute.rate = \"measured('compute.fp32')\""
         self.assertIsNone(rigfit.saved_profile())
         self.assertEqual(rigfit.resolve(self.write("app.toml", text))["rate"], 0.5)
-        profile = rigfit.profile(only="compute.fp32", budget=0.3)
-        self.assertEqual(rigfit.resolve(self.folder / "app.toml")["rate"], profile.measurements[0].value)
+        (figure,) = rigfit.profile(only="compute.fp32", budget=0.3).measurements
+        self.assertEqual(rigfit.resolve(self.folder / "app.toml")["rate"], 0.5 if figure.flags else figure.value)
+        self.assertIsNotNone(rigfit.saved_profile())
 
     def test_a_crashing_driver_costs_only_its_own_facts(self) -> None:
         self.use_machine("l4")
