@@ -1,6 +1,7 @@
 #include "platform/posix/saving.hpp"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -17,6 +18,9 @@ namespace rigfit {
 namespace {
 
 using namespace posix;
+
+// glibc has gettid only from 2.30.
+pid_t thread_id() { return static_cast<pid_t>(::syscall(SYS_gettid)); }
 
 void make_folders_with(mode_t mode, const std::string& path) {
   if (path_exists(path)) return;
@@ -61,7 +65,7 @@ std::string follow_links(const std::string& path) {
 }
 
 Draft::Draft(std::string target, const struct stat* like)
-    : target_(std::move(target)), path_(draft_path(target_, ::gettid())) {
+    : target_(std::move(target)), path_(draft_path(target_, thread_id())) {
   make_folders(parent_of(target_));
   file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, like != nullptr ? 0600 : 0666));
   if (!file_.is_open()) throw cannot("save", target_);
