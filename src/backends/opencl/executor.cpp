@@ -38,6 +38,8 @@ class ClExecutor final : public Executor {
                      .max_buffer_bytes = number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                      .free_bytes = number<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
                      .compute_units = std::max<int64_t>(1, number<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS))};
+    // It silently ends an item's loops after 65535 turns in all.
+    if (contains(cl_.text(device_, CL_DEVICE_NAME), "llvmpipe")) capabilities_.max_loop_turns = 60000;
   }
 
   [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }

@@ -90,7 +90,9 @@ void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
                                                               scalar(problem.k),
                                                               scalar(part_k)}})};
   if (parts == 1) return;
-  const int64_t threads = std::min<int64_t>(128, can.max_group_size);
+  // rusticl allows a kernel far fewer threads than its device.
+  const int64_t most_threads = compiled(source_of("gemm_sum", {})).max_group_size.value_or(can.max_group_size);
+  const int64_t threads = std::min<int64_t>(128, most_threads);
   const int64_t groups = std::min(ceiling(elements, threads), most_summing_groups);
   steps_.push_back(
       &bound(source_of("gemm_sum", {}),
@@ -110,11 +112,16 @@ void DeviceKernel::enqueue(int64_t times) {
   }
 }
 
-SourceKernel& DeviceKernel::bound(const KernelSource& source, const Dispatch& dispatch) {
+SourceKernel& DeviceKernel::compiled(const KernelSource& source) {
   auto found = std::find_if(compiled_.begin(), compiled_.end(), [&](const auto& one) { return one.first == source; });
   if (found == compiled_.end()) found = compiled_.emplace(found, source, executor_.compile(source));
-  found->second->bind(dispatch);
   return *found->second;
+}
+
+SourceKernel& DeviceKernel::bound(const KernelSource& source, const Dispatch& dispatch) {
+  SourceKernel& kernel = compiled(source);
+  kernel.bind(dispatch);
+  return kernel;
 }
 
 Buffer& DeviceKernel::room_for_parts(int64_t bytes) {

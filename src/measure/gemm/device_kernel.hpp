@@ -56,6 +56,7 @@ class DeviceKernel : public Contender {
 
  private:
   [[nodiscard]] KernelSource source_of(const std::string& kernel, const Tiling::Settings& settings) const;
+  SourceKernel& compiled(const KernelSource& source);
   SourceKernel& bound(const KernelSource& source, const Dispatch& dispatch);
   Buffer& room_for_parts(int64_t bytes);
 
