@@ -1,5 +1,6 @@
 # What a build for another machine borrows from this one.
 set(RIGFIT_RE2_SOURCE "" CACHE PATH "RE2's source, from before it needed Abseil, to build in place of an installed RE2")
+set(RIGFIT_SYSROOT_GLIBC "" CACHE STRING "The version of glibc in the compiler's own sysroot, if it has one")
 
 # The whole of /usr/include would bring this machine's C library, so only a dependency's own entry is linked.
 function(rigfit_borrow_header folder header)
@@ -16,4 +17,11 @@ function(rigfit_build_re2)
   target_include_directories(rigfit_re2 SYSTEM PUBLIC "${RIGFIT_RE2_SOURCE}")
   target_compile_options(rigfit_re2 PRIVATE -w)
   set_target_properties(rigfit_re2 PROPERTIES CXX_STANDARD 14)
+endfunction()
+
+function(rigfit_build_gtest)
+  set(gtest /usr/src/googletest/googletest)
+  add_library(rigfit_gtest STATIC "${gtest}/src/gtest-all.cc")
+  target_include_directories(rigfit_gtest SYSTEM PUBLIC "${gtest}/include" PRIVATE "${gtest}")
+  target_compile_options(rigfit_gtest PRIVATE -w)
 endfunction()

@@ -82,6 +82,18 @@ rigfit_conformance(vulkan_recent_validated vulkan FAIL_ON "Validation (Error|War
                                RIGFIT_TEST_NEEDS_LIBRARY=vulkan-layers/lib/libVkLayer_khronos_validation.so
                                "RIGFIT_TEST_NEEDS_FIGURES=ray.* matrix.fp16 matrix.int8 compute.fp16 compute.int8")
 
+# Drivers that scripts/test keeps out of the system's registries.
+set(rusticl "${equipment}rusticl/usr/lib/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu/libRusticlOpenCL.so.1")
+rigfit_conformance(opencl_rusticl opencl
+                   ENVIRONMENT "OCL_ICD_VENDORS=${rusticl}" RUSTICL_ENABLE=llvmpipe RIGFIT_TEST_NEEDS_LIBRARY=libRusticlOpenCL)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  rigfit_conformance(opencl_intel opencl ENVIRONMENT "OCL_ICD_VENDORS=${equipment}intel-opencl/lib/intel-ocl-cpu/libintelocl.so"
+                                                     RIGFIT_TEST_NEEDS_LIBRARY=libintelocl)
+endif()
+rigfit_conformance(vulkan_swiftshader vulkan
+                   ENVIRONMENT "VK_ICD_FILENAMES=${equipment}swiftshader/usr/lib/chromium/vk_swiftshader_icd.json"
+                               RIGFIT_TEST_NEEDS_LIBRARY=libvk_swiftshader)
+
 # Oclgrind interprets, so it runs the kernels' tests but not whole benchmarks.
 find_library(RIGFIT_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind HINTS /usr/lib NO_CACHE)
 rigfit_conformance(opencl_races opencl GEMM_CASES 3 FILTER "*Kernel" FAIL_ON "data race|Invalid (read|write)|divergence|Uninitialized"

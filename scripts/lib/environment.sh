@@ -180,6 +180,14 @@ ensure_recent_lavapipe() {
 # AMD's compiler, which needs no GPU. It stays out of the loader's path.
 ensure_hiprtc() { ensure_from_conda hiprtc hip-runtime-amd=6.3 || true; }
 
+# Drivers that only the tests name. They stay out of the system's registries, so no other program sees their devices.
+ensure_other_drivers() {
+  [[ $manager != apt ]] || (install_with_apt rusticl) || say "going on without rusticl's libraries"
+  unpack_deb rusticl mesa-opencl-icd
+  unpack_deb swiftshader chromium-common
+  [[ $(uname -m) != x86_64 ]] || ensure_from_conda intel-opencl intel-opencl-rt || true
+}
+
 ensure_test_equipment() {
   ensure_cuda_kit
   ensure_hip_header
@@ -188,16 +196,45 @@ ensure_test_equipment() {
   ensure_hiprtc
   ensure_recent_glslang
   ensure_recent_lavapipe
+  ensure_other_drivers
   ensure_powershell
   ensure_outside_checkers
 }
 
-# Usage: build TARGET [CMAKE OPTION]...
-build() {
-  local target=$1
+# Debian's libraries are for this machine, so RE2 is built from Debian's source. apt's own lists are left alone.
+ensure_re2_source() {
+  local folder=$cache/re2 options table
+  [[ ! -f $folder/complete ]] || return 0
+  say "unpacking RE2's source into $folder"
+  rm -rf "$folder"
+  mkdir -p "$folder"/{lists/partial,parts}
+  sed 's/^Types: deb$/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >"$folder/parts/debian.sources" || true
+  sed -n 's/^deb \(.*\/debian\/* \)/deb-src \1/p' /etc/apt/sources.list >"$folder/list" 2>/dev/null || true
+  options=(-qq -o "Dir::Etc::sourcelist=$folder/list" -o "Dir::Etc::sourceparts=$folder/parts"
+    -o "Dir::State::lists=$folder/lists" -o "Dir::Cache=$folder")
+  (cd "$folder" && apt-get "${options[@]}" update && apt-get "${options[@]}" source --download-only re2) >&2 ||
+    die "apt could not fetch RE2's source"
+  dpkg-source --no-check --extract "$folder"/re2_*.dsc "$folder/source" >/dev/null
+  # Debian leaves out the generated tables.
+  (
+    cd "$folder/source/re2" || exit
+    perl make_perl_groups.pl >perl_groups.cc
+    for table in casefold groups; do python3 "make_unicode_$table.py" >"unicode_$table.cc"; done
+  )
+  touch "$folder/complete"
+}
+
+# Usage: configure PRESET [CMAKE OPTION]...
+configure() {
+  local preset=$1
   shift
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
-  (cd "$root" && cmake --preset release --log-level=WARNING "-DRIGFIT_CUDA_ROOT=$cache/cuda" "-DRIGFIT_HIP_ROOT=$cache/hip" "$@" >/dev/null)
-  cmake --build "$build" --parallel "$(nproc)" --target "$target" >&2
+  (cd "$root" && cmake --preset "$preset" --log-level=WARNING "-DRIGFIT_CUDA_ROOT=$cache/cuda" "-DRIGFIT_HIP_ROOT=$cache/hip" "$@" >/dev/null)
+}
+
+# Usage: build TARGET [CMAKE OPTION]...
+build() {
+  configure release "${@:2}"
+  cmake --build "$build" --parallel "$(nproc)" --target "$1" >&2
 }
