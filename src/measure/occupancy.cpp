@@ -121,8 +121,10 @@ void sweep(Bench& bench, const std::vector<Point>& points,
   if (best != figures.end()) best->details.set("best", true);
 }
 
-int64_t usual_threads(const Bench& bench) {
-  return std::min<int64_t>(256, floor_to_power_of_two(bench.can().max_group_size));
+int64_t usual_threads(Bench& bench) {
+  // rusticl allows a kernel far fewer threads than its device.
+  const int64_t most = bench.executor.load(KernelId::tile_sum_0).max_group_size.value_or(bench.can().max_group_size);
+  return std::min<int64_t>(256, floor_to_power_of_two(most));
 }
 
 }  // namespace

@@ -96,11 +96,20 @@ class Vectors final : public DeviceKernel {
   }
 
   [[nodiscard]] std::optional<std::string> why_not(const Problem& problem) const override {
-    if (problem.dtype == Number::fp32) return std::nullopt;
-    return "the kernel for OpenCL on a CPU takes only fp32";
+    if (problem.dtype != Number::fp32) return "the kernel for OpenCL on a CPU takes only fp32";
+    if (problem.k > can.max_loop_turns / narrow_turns_per_depth) return "the driver would cut short a loop this long";
+    return std::nullopt;
   }
 
   [[nodiscard]] tune::Space space(const Problem& problem) const override {
+    if (has_short_loops()) {
+      return space_of({{"tile_m", {6, 12}},
+                       {"tile_n", {2 * lanes_}},
+                       {"tile_k", {128}},
+                       {"item_m", {6}},
+                       {"item_n", {2 * lanes_}},
+                       {"split_k", {1}}});
+    }
     return space_of({{"tile_m", covering({48, 96, 192, 384, 768}, problem.m)},
                      {"tile_n", covering({64, 128, 256, 512, 1024, 2048}, problem.n)},
                      {"tile_k", covering({8, 16, 32, 64, 128, 256, 512}, problem.k, problem.m > 48 ? 64 : 8)},
@@ -111,6 +120,10 @@ class Vectors final : public DeviceKernel {
   }
 
   [[nodiscard]] Value first_guess(const Problem& problem) const override {
+    if (has_short_loops()) {
+      return Value::Object{{"tile_m", 12}, {"tile_n", 2 * lanes_}, {"tile_k", 128},
+                           {"item_m", 6},  {"item_n", 2 * lanes_}, {"split_k", 1}};
+    }
     const bool streams = problem.m <= 12;
     const int64_t tile_m = streams ? 48 : 384;
     const int64_t tile_n = streams ? 1024 : 128;
@@ -123,6 +136,10 @@ class Vectors final : public DeviceKernel {
   }
 
  private:
+  // One item loops over a whole tile, so under llvmpipe's limit on loops only a narrow tile is finished.
+  static constexpr int64_t narrow_turns_per_depth = 12;
+  [[nodiscard]] bool has_short_loops() const { return can.max_loop_turns < Capabilities{}.max_loop_turns; }
+
   [[nodiscard]] Tiling tiling(const Problem& problem, const Value& config) const override {
     const auto of = [&](const char* name) { return config.at(name).integer(); };
     return {.kernel = "gemm_vector",
