@@ -85,6 +85,19 @@ TEST_F(CudaProfile, ADriverTooOldForAnyCodeFallsBackToAnotherApiAndSaysSo) {
   EXPECT_THAT(profile.notes, ElementsAre(HasSubstr("Card falls back from cuda to opencl: embedded cubin for sm_86")));
 }
 
+TEST_F(CudaProfile, AFigureAboveItsCeilingIsNoResultAndAnOldUtilisationNoFlag) {
+  const WorkerSetup worker{wrapped({program_path, worker_argument})};
+  Host host = probe_host({.worker = worker});
+  host.devices[0].memory_clock_hz = 1;
+  host.devices[0].utilisation = 0.9;
+  const Profile profile = run_profile(
+      host, {.only = {"bandwidth.read", "compute.fp64"}, .devices = {"0"}, .budget_seconds = 0.05}, worker, nullptr);
+  ASSERT_EQ(profile.measurements.size(), 1);
+  EXPECT_THAT(profile.measurements[0].flags, Not(Contains(flag::busy)));
+  EXPECT_THAT(profile.skipped.at(0).reason, HasSubstr("above its ceiling: it read"));
+  EXPECT_EQ(profile.recommendation->device, "cpu");
+}
+
 TEST_F(CudaProfile, EachKindOfFaultCostsOneBenchmark) {
   variables["STANDIN_FAULTS"] =
       "lazy:fma_fp32=1 cuLaunchKernel:fma_fp64=700 cuLaunchKernel:stream_read=hang cuLaunchKernel:stream_copy=crash "
@@ -162,6 +175,31 @@ TEST_F(CudaProfile, ALibraryInTheWorkingFolderIsNeverLoaded) {
   working_folder = standin_folder;
   variables["LD_LIBRARY_PATH"] = ":.:";
   EXPECT_THAT(json_line(encode(measure({"--only", "launch.enqueue"}).host)), Not(HasSubstr("4060")));
+}
+
+TEST_F(CudaProfile, EachChipGivesTheRowsOfItsOwnMatrixInstructions) {
+  const auto dense_rows = [&](int sm, const char* name) {
+    use_machine_text(
+        formatted(R"({{"cuda_version": 12090, "nvidia": [{{"name": "Card", "sm": {}, "units": 1}}]}})", sm));
+    const Profile profile = measure({"--only", name});
+    Strings rows;
+    for (const Measurement& figure : profile.measurements) {
+      const Value& params = figure.subject.params;
+      if (params.at("sparse").flag()) continue;
+      std::string& row = rows.emplace_back(params.at("instruction").text());
+      if (params.find("sustained") != nullptr) row += " sustained";
+      if (const Value* faster = figure.details.find("faster_instruction")) row += " under " + faster->text();
+    }
+    return join(rows, ", ");
+  };
+  for (const int sm : {120, 121}) {
+    EXPECT_EQ(dense_rows(sm, "matrix.fp8"), "mma.block_scale, mma.sync");
+    EXPECT_EQ(dense_rows(sm, "matrix.fp4"), "mma.block_scale");
+  }
+  for (const int sm : {80, 90, 100}) EXPECT_EQ(dense_rows(sm, "matrix.fp64"), "mma.sync");
+  EXPECT_EQ(dense_rows(86, "matrix.fp64"), "");
+  EXPECT_EQ(dense_rows(90, "matrix.bf16"), "mma.sync, wgmma, wgmma sustained");
+  EXPECT_EQ(dense_rows(100, "matrix.tf32"), "mma.sync under tcgen05");
 }
 
 }  // namespace
