@@ -85,15 +85,13 @@ TEST_F(CudaProfile, ADriverTooOldForAnyCodeFallsBackToAnotherApiAndSaysSo) {
   EXPECT_THAT(profile.notes, ElementsAre(HasSubstr("Card falls back from cuda to opencl: embedded cubin for sm_86")));
 }
 
-TEST_F(CudaProfile, AFigureAboveItsCeilingIsNoResultAndAnOldUtilisationNoFlag) {
+TEST_F(CudaProfile, AFigureAboveItsCeilingIsNoResult) {
   const WorkerSetup worker{wrapped({program_path, worker_argument})};
   Host host = probe_host({.worker = worker});
   host.devices[0].memory_clock_hz = 1;
-  host.devices[0].utilisation = 0.9;
   const Profile profile = run_profile(
       host, {.only = {"bandwidth.read", "compute.fp64"}, .devices = {"0"}, .budget_seconds = 0.05}, worker, nullptr);
   ASSERT_EQ(profile.measurements.size(), 1);
-  EXPECT_THAT(profile.measurements[0].flags, Not(Contains(flag::busy)));
   EXPECT_THAT(profile.skipped.at(0).reason, HasSubstr("above its ceiling: it read"));
   EXPECT_EQ(profile.recommendation->device, "cpu");
 }

@@ -35,7 +35,7 @@ class Released(StoreBed):
     def test_a_profile_is_the_same_in_both_encodings(self):
         files = RELEASED / "profile.json", RELEASED / "profile.cbor"
         self.assertEqual(self.output(RIGFIT, "export", files[1], "--to", "json"), released("profile.json"))
-        ratios = [row["ratio"] for row in self.record("compare", *files)["ratios"]]
+        ratios = [row["ratio"] for row in self.record("compare", *files, status=2)["ratios"]]  # all are flagged
         self.assertEqual(ratios, [1] * len(released("profile.json")["measurements"]))
         self.quietly(RIGFIT, "report", *files, RELEASED / "tuning.json", "--out", "report.html")
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double most_flops_alone = 2e6;
 constexpr double usual_flops_alone = 1e5;
+constexpr double least_flops_shared = 1e4;
 
 // Those below `limit`, and the first that covers it.
 Value::Array up_to(std::initializer_list<int64_t> sizes, int64_t limit) {
@@ -35,6 +36,17 @@ Value::Array tiles_for(const Problem& problem, const cpu::GemmKernels& kernels) 
   return tiles;
 }
 
+// A narrow last panel has too few sums to keep the FMA units busy.
+cpu::TileSize best_fitting_tile(const Problem& problem, const cpu::GemmKernels& kernels) {
+  const auto last_panel_share = [&](const cpu::TileSize& tile) {
+    return static_cast<double>((problem.n - 1) % tile.columns + 1) / static_cast<double>(tile.columns);
+  };
+  const cpu::TileSize usual = kernels.good_tiles[0];
+  const cpu::TileSize other = kernels.good_tiles[1];
+  const bool is_ragged = problem.n > usual.columns && problem.n < 8 * usual.columns && last_panel_share(usual) <= 0.5;
+  return is_ragged && last_panel_share(other) > 0.5 ? other : usual;
+}
+
 bool is_small(const Problem& problem) { return problem.bytes() <= MiB; }
 
 // The likeliest first.
@@ -46,7 +58,9 @@ Strings paths_for(const Problem& problem) {
   };
   if (dtype == Number::fp32) {
     offer("dots", n <= 6 && k >= 32 * n && m >= n);
-    offer("direct", n <= 64 || (is_small(problem) && m <= 48));
+    // Rows of 2^n floats would share a few cache sets, which packing avoids.
+    const bool has_few_uses = m > 1 && m <= 256 && n <= 1024 && n % 128 != 0;
+    offer("direct", n <= 96 || has_few_uses || (is_small(problem) && m <= 48));
     offer("direct_a", m > 48 && (n <= 256 || k <= 128 || is_small(problem)));
   }
   offer("stream", m <= 48 && (n > 32 || paths.empty()));
@@ -73,6 +87,9 @@ tune::Space cpu_space(const Problem& problem, const cpu::GemmKernels& kernels, i
            (size.integer() > 1024 && !has(paths, "dots"));
   });
   const Value::Array tiles = tiles_for(problem, kernels);
+  Value::Array alone;
+  if (problem.flops() > least_flops_shared) alone.emplace_back(false);
+  if (problem.flops() <= most_flops_alone) alone.emplace_back(true);
   const bool splits_k = streams || tiles_of_c < 4 * threads;
   return space_of(
       {{"path", Value::Array(paths.begin(), paths.end())},
@@ -82,7 +99,7 @@ tune::Space cpu_space(const Problem& problem, const cpu::GemmKernels& kernels, i
        {"split_m", up_to(splits, std::min(4 * threads, problem.m / (problem.n <= 256 ? 4 : 64)))},
        {"split_k", up_to(splits, splits_k ? std::min(4 * threads, problem.k / 64) : 1)},
        {"prefetch", {false, true}},
-       {"alone", problem.flops() <= most_flops_alone ? Value::Array{false, true} : Value::Array{false}}},
+       {"alone", alone}},
       {formatted("path in ['stream', 'direct'] or block_k >= min(64, {})", problem.k),
        formatted("path == 'stream' or block_k * min(block_n, {}) <= {}", problem.n, 2 * MiB / problem.element_bytes()),
        "path != 'stream' or block_k <= 256", "path == 'dots' or block_k <= 1024",
@@ -92,10 +109,10 @@ tune::Space cpu_space(const Problem& problem, const cpu::GemmKernels& kernels, i
 }
 
 Value cpu_first_guess(const Problem& problem, const cpu::GemmKernels& kernels, int64_t threads) {
-  const cpu::TileSize tile = kernels.good_tiles.front();
   const std::string path = paths_for(problem).front();
   const bool streams = path == "stream";
   const bool packs_a = streams || path == "blocks";
+  const cpu::TileSize tile = packs_a ? kernels.good_tiles.front() : best_fitting_tile(problem, kernels);
   const int64_t block_n = problem.m == 1 ? 4096 : streams ? 512 : 256;
   // Two tasks a thread, so that a slow core holds the others up less. Small ones stay in their own core's cache.
   const int64_t tasks = is_small(problem) || !packs_a ? threads : 2 * threads;
@@ -104,12 +121,12 @@ Value cpu_first_guess(const Problem& problem, const cpu::GemmKernels& kernels, i
   const bool has_long_k = problem.k >= 16 * std::max(problem.m, problem.n) && problem.k >= 1024;
   const int64_t split_m = has_long_k ? 1 : std::clamp<int64_t>(problem.m / (packs_a ? 128 : 8), 1, wanted_parts);
   const int64_t stream_k = problem.m <= tile.rows && problem.m > 1 ? 8 : 64;
-  const int64_t block_k = streams ? stream_k : path == "dots" ? 4096 / problem.n : packs_a ? 384 : 256;
-  return Value::Object{
-      {"path", path},        {"tile", tile_text(problem, tile)},
-      {"block_k", block_k},  {"block_n", block_n},
-      {"split_m", split_m},  {"split_k", std::clamp<int64_t>(problem.k / 256, 1, wanted_parts / split_m)},
-      {"prefetch", packs_a}, {"alone", problem.flops() <= usual_flops_alone}};
+  const int64_t block_k = streams ? stream_k : path == "dots" ? 4096 / problem.n : packs_a ? 384 : 128;
+  const int64_t most_split_k = has_long_k || streams ? wanted_parts / split_m : 1;
+  return Value::Object{{"path", path},        {"tile", tile_text(problem, tile)},
+                       {"block_k", block_k},  {"block_n", block_n},
+                       {"split_m", split_m},  {"split_k", std::clamp<int64_t>(problem.k / 256, 1, most_split_k)},
+                       {"prefetch", packs_a}, {"alone", problem.flops() <= usual_flops_alone}};
 }
 
 cpu::Blocking blocking_of(const Value& config) {
