@@ -71,8 +71,7 @@ std::string key_of_line(const std::string& line) { return std::string(trim(line.
 bool is_newer(const Value& table, const PromotedEntry& entry) {
   const Value* evidence = table.find("evidence");
   const Strings parts = evidence != nullptr && evidence->is_text() ? words(evidence->text()) : Strings{};
-  return !parts.empty() && !entry.tuned.empty() && glob_match("20*-*-*", parts.back()) &&
-         parts.back() > entry.tuned;
+  return !parts.empty() && !entry.tuned.empty() && glob_match("20*-*-*", parts.back()) && parts.back() > entry.tuned;
 }
 
 // What was measured is replaced. Comments stay, and so does whatever a reviewer has added, or narrowed under this name.
