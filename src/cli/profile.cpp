@@ -53,7 +53,7 @@ class Saves {
 
 // Several tasks cannot write one file, so under Slurm --out may name a folder too.
 std::optional<std::string> out_file(const Arguments& arguments) {
-  const auto out = arguments.one("--out");
+  auto out = arguments.one("--out");
   if (out && arguments.has("--out-dir")) throw InputError(0, "give --out or --out-dir, not both");
   const bool names_folder = out && environment_variable("SLURM_PROCID") && (is_folder(*out) || out->ends_with('/'));
   const auto folder = names_folder ? out : arguments.one("--out-dir");
