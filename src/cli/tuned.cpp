@@ -92,7 +92,7 @@ ExitCode run(const Arguments& arguments) {
   Table table("lllllll");
   table.add({"id", "app", "job", "device", "back end", "context", "state"});
   Strings details;
-  Freshness freshness({}, FileHashes(*folder, warn, was_interrupted));
+  Freshness freshness({}, FileHashes(folder, warn, was_interrupted));
   for (const TunedResult& stored : results) {
     if (action == "remove") store.remove(stored);
     const std::string state = action == "remove" ? "removed" : state_of(stored, freshness, host);
