@@ -131,7 +131,7 @@ class Windows(Emulated):
         self.assertEqual(items(self.run_program("cmd", "/c", "use.cmd").stdout), [text])
 
     def test_profile_measures_the_cpu_and_cuda_and_replaces_its_file(self) -> None:
-        out = self.write("out.json", "old")
+        out = self.write("out.json", "")
         for backend in ("cpu", "cuda"):
             figures = self.measured(
                 "--backend", backend, "--only", "compute.fp32", "--only", "bandwidth.triad", "--out", out.name
