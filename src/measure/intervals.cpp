@@ -11,8 +11,7 @@ namespace rigfit {
 namespace {
 
 constexpr double least_error = 0.02;  // clocks and the placing of pages differ by this much between any two runs
-constexpr double noisy_error = 0.2;
-constexpr double noisy_latency_error = 0.3;  // a few microseconds are at the scheduler's mercy
+constexpr double noisy_error = 0.3;   // two intervals much wider than this could not tell a halving
 constexpr size_t runs_that_show_the_usual = 3;
 
 bool was_disturbed(const Measurement& round) {
@@ -22,7 +21,7 @@ bool was_disturbed(const Measurement& round) {
 bool is_too_wide(const Measurement& figure) {
   if (direction_of(figure) == 0 || !figure.low || !figure.high) return false;
   const double error = (*figure.high - *figure.low) / (2 * figure.value);
-  return error > (figure.unit == "s" ? noisy_latency_error : noisy_error);
+  return error > noisy_error;
 }
 
 // By a factor of e to the power of `reach`, each way.
