@@ -119,6 +119,15 @@ class VendorFaults : public FaultSweep {
     return told;
   }
 
+  // The wrapper's TMPDIR overrides the profiler's CompilerFolder, which a killed compiler's files would go with.
+  WorkerSetup worker_with_own_folder() {
+    make_folders(folder.path("compiler"));
+    const std::string usual = std::exchange(variables["TMPDIR"], folder.path("compiler"));
+    WorkerSetup setup = worker();
+    variables["TMPDIR"] = usual;
+    return setup;
+  }
+
   Work profiling(Backend backend, const Strings& figures, int calls_each = 1) {
     const auto run = [=, this](double timeout_seconds) {
       const Profile profile = run_profile(host,
@@ -126,7 +135,7 @@ class VendorFaults : public FaultSweep {
                                            .backends = {name_of(backend)},
                                            .budget_seconds = 0.005,
                                            .timeout_seconds = timeout_seconds},
-                                          worker(), nullptr);
+                                          worker_with_own_folder(), nullptr);
       return figures_of(profile.measurements, profile.skipped);
     };
     return {run, calls_each};
@@ -141,11 +150,7 @@ class VendorFaults : public FaultSweep {
       job.most_seconds_per_problem = 0.02;
       Value request = encode(job);
       request.set("task", "measure");
-      // In place of the profiler's CompilerFolder, which a killed compiler's files go with.
-      const Folder compiler_folder;
-      const std::string usual_folder = std::exchange(variables["TMPDIR"], compiler_folder.path());
-      Worker child(worker(), request);
-      variables["TMPDIR"] = usual_folder;
+      Worker child(worker_with_own_folder(), request);
       Answer answer;
       for (int step = 0; step < 2 && answer.failure.empty(); ++step) {
         const Worker::Reply reply = child.next(timeout_seconds);
