@@ -39,15 +39,15 @@ void set_cpu_ceiling(Measurement& figure, const Device& cpu, const CpuPeak& peak
   if (!most_lanes || !cpu.cores || !cpu.compute_units) return;
   const double lanes = peak.has_one_wide_unit ? std::min(*most_lanes, avx2_lanes) : *most_lanes;
   const double per_core = (peak.format == Number::fp32 ? 2 : 1) * lanes * peak.hertz;
-  // A guest's vCPUs may each sit on a core of their own, whatever topology the hypervisor shows.
-  const bool is_guest = cpu.has_feature("hypervisor");
+  // A guest's vCPUs may each sit on a core of their own, whatever topology the hypervisor shows, and not every
+  // system tells that it is a guest.
   const bool beats_its_cores = figure.value > (1 + slack) * per_core * static_cast<double>(*cpu.cores);
-  const int64_t cores = is_guest && beats_its_cores ? *cpu.compute_units : *cpu.cores;
+  const int64_t cores = beats_its_cores ? *cpu.compute_units : *cpu.cores;
   set_ceiling(figure, per_core * static_cast<double>(cores), slack);
   figure.details.set("ceiling_cores", cores);
   figure.details.set("ceiling_fp32_lanes", static_cast<int64_t>(lanes));
 
-  if (!is_guest || peak.instruction_set == "sse2") return;
+  if (!cpu.has_feature("hypervisor") || peak.instruction_set == "sse2") return;
   const double reachable = peak.instruction_set == "avx2" ? std::min(1.0, avx2_lanes / lanes) : 1;
   if (figure.value < least_usual_share * reachable * *figure.ceiling) figure.flags.emplace_back(flag::shared_core);
 }
