@@ -35,7 +35,9 @@ bool has_one_wide_unit(Executor& avx512) {
 void set_cpu_ceiling(Measurement& figure, const Device& cpu, const CpuPeak& peak) {
   constexpr double slack = 0.1;
   figure.details.set("measured_clock_hz", peak.hertz);
-  const auto most_lanes = x86_fp32_lanes(cpu);
+  Device proven = cpu;  // Windows may list fewer features than have just run
+  if (peak.instruction_set == "avx512" && proven.features) add_once(*proven.features, "avx512f");
+  const auto most_lanes = x86_fp32_lanes(proven);
   if (!most_lanes || !cpu.cores || !cpu.compute_units) return;
   const double lanes = peak.has_one_wide_unit ? std::min(*most_lanes, avx2_lanes) : *most_lanes;
   const double per_core = (peak.format == Number::fp32 ? 2 : 1) * lanes * peak.hertz;
