@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "backends/cpu/gemm/kernels.hpp"
 
 // The path `dots`: with few columns, a vector along a row of C would be mostly padding. So each element of C is a dot
@@ -78,12 +80,23 @@ class DotLoops {
     return packed;
   }
 
-  static float total_of(Floats sums) {
+  // In each 16 bytes: the sums of neighbours in `a`, then those in `b`.
+  template <int... Lane>
+  static Floats add_neighbours(Floats a, Floats b, std::integer_sequence<int, Lane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, even_source(Lane)...) +
+           __builtin_shufflevector(a, b, (even_source(Lane) + 1)...);
+  }
+  static constexpr int even_source(int lane) { return lane / 4 * 4 + lane % 2 * 2 + (lane % 4 < 2 ? 0 : int{lanes}); }
+
+  // Four at once take a third of the shuffles, which with a short k cost as much as the products.
+  static Four totals_of(Floats a, Floats b, Floats c, Floats d) {
+    constexpr std::make_integer_sequence<int, lanes> each;
+    const Floats sums = add_neighbours(add_neighbours(a, b, each), add_neighbours(c, d, each), each);
     Four parts[lanes / 4];
     __builtin_memcpy(parts, &sums, sizeof sums);
 #pragma GCC unroll 4
     for (int64_t i = 1; i < lanes / 4; ++i) parts[0] += parts[i];
-    return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+    return parts[0];
   }
 
   template <int64_t Rows, int64_t Columns>
@@ -117,12 +130,28 @@ class DotLoops {
     for (; a < end; a += lanes, b += lanes) step(a, b, whole);
     if (rest > 0) step(a, b, [rest](const float* from) { return Set::load_first(from, rest); });
 
-    float* c = work.c;
+    float* const c = work.c;
+    const int64_t c_stride = work.c_stride;
     const bool adds = work.adds;
+    const auto sum_at = [&](int64_t i) __attribute__((always_inline)) {
+      return i < Rows * Columns ? sums[i / Columns][i % Columns] : Floats{};
+    };
 #pragma GCC unroll 8
-    for (int64_t i = 0; i < Rows; ++i, c += work.c_stride) {
-#pragma GCC unroll 8
-      for (int64_t j = 0; j < Columns; ++j) c[j] = adds ? c[j] + total_of(sums[i][j]) : total_of(sums[i][j]);
+    for (int64_t first = 0; first < Rows * Columns; first += 4) {
+      const Four totals = totals_of(sum_at(first), sum_at(first + 1), sum_at(first + 2), sum_at(first + 3));
+      if constexpr (Columns == 4) {
+        float* to = c + first / 4 * c_stride;
+        const Four result = adds ? totals + Four{to[0], to[1], to[2], to[3]} : totals;
+        __builtin_memcpy(to, &result, sizeof result);
+      } else {
+#pragma GCC unroll 4
+        for (int64_t lane = 0; lane < 4; ++lane) {
+          const int64_t i = first + lane;
+          if (i >= Rows * Columns) continue;
+          float& to = c[i / Columns * c_stride + i % Columns];
+          to = adds ? to + totals[lane] : totals[lane];
+        }
+      }
     }
   }
 

@@ -77,19 +77,20 @@ Product::Product(Team& team, const GemmKernels& kernels, const GemmOperands& ope
 int64_t Product::layer_floats() const { return rounded_up(whole_.m * partial_stride_, line_floats); }
 
 void Product::run(int64_t times) {
+  if (blocking_.is_alone) return run_alone(times);
   const int64_t tasks = std::ssize(tasks_);
-  const auto threads = static_cast<int64_t>(blocking_.is_alone ? 1 : team_.size());
+  const auto threads = static_cast<int64_t>(team_.size());
   next_task_ = 0;
   arrivals_ = 0;
   team_.run([&](size_t member) {
-    if (static_cast<int64_t>(member) >= threads) return;
     int64_t meetings = 0;
     // A thread starts with the same task each time, and draws a ticket after each task if there are more.
     for (int64_t round = 0; round < times; ++round) {
       const int64_t first_ticket = round * tasks - threads;
-      for (auto task = static_cast<int64_t>(member);
-           task<tasks; task = tasks> threads ? next_task_++ - first_ticket : tasks)
+      for (auto task = static_cast<int64_t>(member); task < tasks; task = next_task_++ - first_ticket) {
         run_task(task, member);
+        if (tasks <= threads) break;
+      }
       meet(meetings);
       if (partial_stride_ == 0) continue;
       add_up(static_cast<int64_t>(member), threads);
@@ -98,9 +99,15 @@ void Product::run(int64_t times) {
   });
 }
 
-void Product::meet(int64_t& meetings) {
-  if (!blocking_.is_alone) team_.arrive(arrivals_, ++meetings * static_cast<int64_t>(team_.size()));
+// On the caller's thread, as a library would: waking another takes as long as a thousand tiny products.
+void Product::run_alone(int64_t times) {
+  for (int64_t round = 0; round < times; ++round) {
+    for (const GemmTask& task : tasks_) kernels_.run(task, blocking_);
+    if (partial_stride_ != 0) add_up(0, 1);
+  }
 }
+
+void Product::meet(int64_t& meetings) { team_.arrive(arrivals_, ++meetings * static_cast<int64_t>(team_.size())); }
 
 GemmTask Product::task_at(int64_t number) const {
   const Stretch rows = stretch_of(whole_.m, blocking_.tile.rows, blocking_.split_m, number % blocking_.split_m);
@@ -121,14 +128,14 @@ GemmTask Product::task_at(int64_t number) const {
           .m = rows.size,
           .n = columns.size,
           .k = depth.size,
-          .packed_a = nullptr,
-          .packed_b = nullptr};
+          .packed_a = scratch,
+          .packed_b = scratch + packed_a_floats_};
 }
 
 void Product::run_task(int64_t number, size_t member) const {
   GemmTask task = tasks_[static_cast<size_t>(number)];
-  task.packed_a = reinterpret_cast<float*>(scratch_->data()) + member * thread_floats_;
-  task.packed_b = task.packed_a + packed_a_floats_;
+  task.packed_a += member * thread_floats_;
+  task.packed_b += member * thread_floats_;
   kernels_.run(task, blocking_);
 }
 

@@ -32,6 +32,7 @@ class Product {
 
  private:
   [[nodiscard]] GemmTask task_at(int64_t number) const;
+  void run_alone(int64_t times);
   void run_task(int64_t number, size_t member) const;
   [[nodiscard]] int64_t layer_floats() const;  // of the C of one part of k
   void add_up(int64_t member, int64_t threads) const;
@@ -47,7 +48,7 @@ class Product {
   int64_t thread_floats_ = 0;
   int64_t partial_stride_ = 0;  // zero when tasks write C itself
   std::optional<Pages> scratch_;
-  std::vector<GemmTask> tasks_;  // without their scratch memory, which is the thread's
+  std::vector<GemmTask> tasks_;  // with the first thread's scratch memory
   alignas(64) std::atomic<int64_t> next_task_{0};
   std::atomic<int64_t> arrivals_{0};
 };
