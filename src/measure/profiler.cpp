@@ -189,6 +189,9 @@ class Profiler {
     // Libraries get as many threads as our own kernels.
     if (job.backend == Backend::cpu && job.device.compute_units)
       mask["OMP_NUM_THREADS"] = std::to_string(*job.device.compute_units);
+    // Idle threads of MKL and OpenBLAS spin for 0.1 to 0.2 s, which each turn of GEMM would have to wait out. About 5
+    // ms still bridges any gap between two products.
+    if (job.backend == Backend::cpu) mask.insert({{"KMP_BLOCKTIME", "5"}, {"OPENBLAS_THREAD_TIMEOUT", "24"}});
     Value request = encode(sent);
     request.set("task", "measure");
     return {setup_, request, folder.added_to(mask)};

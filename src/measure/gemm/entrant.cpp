@@ -110,7 +110,8 @@ class Trials final : public tune::Runner {
 }  // namespace
 
 double seconds_per_product(Bench& bench, Contender& contender, double batch_seconds) {
-  constexpr double most_products = 1000;
+  // A GPU's queue is finite. On a CPU, a batch must dwarf the waking of its threads.
+  const double most_products = bench.can().runs_on_cpu ? 1e6 : 1000;
   constexpr double most_growth = 6;
   for (double times = 1;;) {
     const double seconds =
