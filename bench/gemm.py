@@ -11,12 +11,14 @@ from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from pairs import Limit, Target, output_of, seconds_of
 
 SHAPES = ("1x4096x4096", "32x4096x4096", "512x4096x4096", "1024x1024x1024", "2048x2048x2048")
 PEERS = ("OpenBLAS", "oneDNN", "MKL")
 RUNS = 3
+MAX_ATTEMPTS = 4
 SEED = int(os.environ.get("RIGFIT_BENCH_SEED", "1"))
 # The least and most of M, N and K.
 KINDS = {
@@ -55,9 +57,20 @@ def gemm_command(rigfit: str, shape: str, isa: str = "widest") -> list[str]:
     return [*unforced, *NARROWING[isa], rigfit, "profile", "--json", "--no-save", *narrowed]
 
 
+def profile_when_idle(rigfit: str, shape: str, isa: str) -> dict[str, Any]:
+    """A run in which rigfit saw other programs, or the host, take the cores is repeated, whatever its figures."""
+    for _ in range(MAX_ATTEMPTS):
+        command = [*gemm_command(rigfit, shape, isa), "--budget", "8s" if shape in SHAPES else "6s"]
+        profile: dict[str, Any] = json.loads(output_of(*command))
+        if not any("busy" in row["flags"] for row in profile["measurements"]):
+            break
+        print(f"  {shape}: the machine was busy", flush=True)
+    return profile
+
+
 @cache
 def ratio_in_run(rigfit: str, shape: str, run: int, isa: str = "widest") -> float:
-    profile = json.loads(output_of(*gemm_command(rigfit, shape, isa), "--budget", "8s" if shape in SHAPES else "6s"))
+    profile = profile_when_idle(rigfit, shape, isa)
     rows = {row["params"]["implementation"]: row for row in profile["measurements"]}
     if any(name not in rows for name in ("rigfit", *PEERS)):
         raise SystemExit(f"{shape} lacks a figure: {profile['skipped']}")

@@ -34,12 +34,13 @@ def regresses(rigfit: str, old: Path, new: Path) -> bool:
     return subprocess.run([rigfit, "compare", old, new], capture_output=True, check=False).returncode == 1
 
 
-def halved(file: Path) -> Path:
-    """With one figure at half its rate; which one changes from run to run."""
+def halved(file: Path, only_one: bool = False) -> Path:
+    """The device at half its speed; or one of its figures, which changes from run to run."""
     profile = json.loads(file.read_text())
-    row = profile["measurements"][int(file.stem) % len(profile["measurements"])]
-    for key in ("value", "low", "high"):
-        row[key] /= 2
+    rows = profile["measurements"]
+    for row in [rows[int(file.stem) % len(rows)]] if only_one else rows:
+        for key in ("value", "low", "high"):
+            row[key] /= 2
     copy = file.with_suffix(".halved.json")
     copy.write_text(json.dumps(profile))
     return copy
@@ -59,6 +60,9 @@ def judge(rigfit: str, files: list[Path]) -> Outcome:
             flush=True,
         )
     neighbours = list(zip(files, files[1:]))
+    # No target: a flagged figure makes no regression, so this count follows the share of unflagged ones.
+    single = sum(regresses(rigfit, old, halved(new, only_one=True)) for old, new in neighbours)
+    print(f"  a single halved figure is found in {single} of {len(neighbours)} pairs", flush=True)
     return Outcome(
         held=100 * sum(row["low"] <= usual[row["name"]] <= row["high"] for row in clean) / max(1, len(clean)),
         unflagged=100 * len(clean) / len(rows),
