@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "base/plain_toml.hpp"
 #include "base/toml_library.hpp"
 
 namespace rigfit {
@@ -62,7 +61,6 @@ Value convert(const toml::node& node, size_t depth) {
 
 Value parse_toml(std::string_view text) {
   refuse_endless_keys(text);
-  if (auto plain = read_plain_toml(text)) return std::move(*plain);
   try {
     return convert(toml::parse(text), 0);
   } catch (const toml::parse_error& error) {

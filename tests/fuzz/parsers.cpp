@@ -7,7 +7,6 @@
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
-#include "base/plain_toml.hpp"
 #include "base/toml.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
@@ -48,29 +47,10 @@ void use_expression(std::string_view input) {
   if (holds != true) static_cast<void>(expression.explain(scope, "the name"));
 }
 
-// With what equality leaves out: types, lines and order.
-std::string spelled_out(const Value& value) {
-  std::string text = formatted("({} {} ", value.line(), value.type_name());
-  if (value.is_object()) {
-    for (const auto& [key, member] : value.members()) text += key + spelled_out(member);
-  } else if (value.is_array()) {
-    for (const Value& item : value.items()) text += spelled_out(item);
-  } else {
-    text += json_line(value);
-  }
-  return text + ")";
-}
-
 void use_toml(std::string_view input) {
-  const auto plain = read_plain_toml(input);
-  if (!plain) throw InputError(0, "not plain");
-  const std::string not_plain = std::string(input) + "\n# é";
-  require(!read_plain_toml(not_plain), "an accent leaves a text to toml++");
-  try {
-    require(spelled_out(*plain) == spelled_out(parse_toml(not_plain)), "plain TOML reads as in toml++");
-  } catch (const InputError& error) {
-    require(contains(error.what(), "dots in one line"), "plain TOML is valid");
-  }
+  const Value document = parse_toml(input);
+  require(document.is_object(), "a TOML document is a table");
+  require(is_valid_utf8(input), "only UTF-8 is accepted");
 }
 
 void use_template(std::string_view input) {
