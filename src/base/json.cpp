@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -190,17 +191,15 @@ TreeBuilder cbor_reader(std::string_view bytes) {
 Json to_scalar(const Value& value) {
   if (value.is_bool()) return value.flag();
   if (value.is_integer()) return value.integer();
-  if (value.is_number()) return value.number();
-  if (value.is_text()) return value.text();
+  if (value.is_number() && std::isfinite(value.number())) return value.number();  // JSON has no infinity or NaN
+  if (value.is_text()) return replace_invalid_utf8(value.text());
   return nullptr;
 }
-
-std::string spelled(const Json& scalar) { return scalar.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 // `margin` is a line break and the indent, or empty to write one line.
 void write_json(const Value& value, const std::string& margin, std::string& text) {
   if (!value.is_array() && !value.is_object()) {
-    text += value.is_integer() ? std::to_string(value.integer()) : spelled(to_scalar(value));
+    text += value.is_integer() ? std::to_string(value.integer()) : to_scalar(value).dump();
     return;
   }
   const std::string inner = margin.empty() ? "" : margin + "  ";
@@ -208,7 +207,7 @@ void write_json(const Value& value, const std::string& margin, std::string& text
   text += value.is_array() ? '[' : '{';
   for (size_t i = 0; i < count; ++i) {
     text.append(i > 0 ? "," : "").append(inner);
-    if (value.is_object()) text.append(spelled(value.members()[i].key)).append(margin.empty() ? ":" : ": ");
+    if (value.is_object()) text.append(to_scalar(value.members()[i].key).dump()).append(margin.empty() ? ":" : ": ");
     write_json(value.is_array() ? value.items()[i] : value.members()[i].value, inner, text);
   }
   if (count > 0) text += margin;
@@ -226,7 +225,7 @@ void write_cbor(const Value& value, std::string& bytes) {
     return;
   }
   for (const Value::Member& member : value.members()) {
-    Json::to_cbor(Json(member.key), bytes);
+    Json::to_cbor(to_scalar(member.key), bytes);
     write_cbor(member.value, bytes);
   }
 }
@@ -269,10 +268,9 @@ Value outline_of_cbor(std::string_view bytes, const Strings& keys) {
   return builder.read(Json::input_format_t::cbor);
 }
 
-// By way of the text, which mends invalid UTF-8.
 std::string cbor_document(const Value& value) {
   std::string bytes(cbor_tag);
-  write_cbor(parse_json(json_line(value)), bytes);
+  write_cbor(value, bytes);
   return bytes;
 }
 

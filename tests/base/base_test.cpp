@@ -1,3 +1,6 @@
+
+#include <limits>
+
 #include "base/encoding.hpp"
 #include "base/random.hpp"
 #include "base/statistics.hpp"
@@ -72,8 +75,24 @@ TEST(Encoding, WindowsFilesReadLikeCleanOnes) {
   using namespace std::string_literals;
   EXPECT_EQ(normalise_text("\xef\xbb\xbfx\r\ny\rz"), "x\ny\nz");
   EXPECT_EQ(normalise_text("\xff\xfex\0\r\0\n\0\xe9\0\x3d\xd8\x00\xde"s), "x\né😀");
-  EXPECT_EQ(normalise_text("\0x\0y"s), "xy");
+  EXPECT_EQ(normalise_text("\xfe\xff\0x\0y"s), "xy");
   EXPECT_THROW(normalise_text("\xff\xfex\0\x3d\xd8"s), InputError);
+  EXPECT_THROW(normalise_text("\xff\xfex\0y"s), InputError);
+}
+
+TEST(Encoding, WithoutAMarkNothingIsGuessed) {
+  using namespace std::string_literals;
+  for (const std::string& utf16 : {"\0x\0y"s, "x\0y\0"s})
+    EXPECT_THAT(error_of([&] { normalise_text(utf16); }), HasSubstr("not UTF-8 text"));
+  EXPECT_THAT(error_of([] { normalise_text("a\ncaf\xe9"); }), HasSubstr("line 2: the byte 0xe9 is not valid UTF-8"));
+}
+
+TEST(Encoding, BothRecordFormatsReplaceWhatTheyCannotHold) {
+  Value record;
+  record.set("k\xff", "cut \xe2\x82");
+  record.set("rate", std::numeric_limits<double>::infinity());
+  EXPECT_EQ(json_line(record), "{\"k\uFFFD\":\"cut \uFFFD\",\"rate\":null}");
+  EXPECT_EQ(parse_cbor(cbor_document(record)), parse_json(json_line(record)));
 }
 
 }  // namespace
