@@ -43,7 +43,7 @@ ExitCode run(const Arguments& arguments) {
   }
   const EnvironmentChanges variables = variables_of(resolved, arguments.one("--device").value_or("all") != "all");
   if (was_interrupted()) throw Cancelled();
-  const FailedStart failure = become(command, variables);
+  const FailedStart failure = exec_program(command, variables);
   print_to_error(printable(formatted("rigfit: cannot run {}: {}", command.front(), failure.cause)) + "\n");
   return failure.not_found ? ExitCode::program_not_found : ExitCode::program_not_runnable;
 }

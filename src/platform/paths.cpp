@@ -3,31 +3,34 @@
 #include "base/format.hpp"
 #include "platform/conventions.hpp"
 #include "platform/files.hpp"
+#include "platform/standard_path.hpp"
 #include "platform/system.hpp"
 
 namespace rigfit {
 
+// A path's root is left to `path_root`, as MinGW's std::filesystem does not know //server/share to be one.
 std::string parent_of(std::string_view path) {
   const std::string whole = with_forward_slashes(std::string(path));
-  const size_t slash = whole.rfind('/');
-  if (slash == std::string::npos) return ".";
-  return whole.substr(0, std::max(slash, path_root(whole).size()));
+  const std::string_view root = path_root(whole);
+  const std::string parent = from_standard_path(to_standard_path(whole).parent_path());
+  if (parent.size() < root.size()) return std::string(root);
+  return parent.empty() ? "." : parent;
 }
 
-std::string file_name_of(std::string_view path) {
-  return std::string(path.substr(with_forward_slashes(std::string(path)).rfind('/') + 1));
-}
+std::string file_name_of(std::string_view path) { return from_standard_path(to_standard_path(path).filename()); }
 
 std::string absolute_path(const std::string& path) { return path_beside(real_path(".").value_or(".") + "/", path); }
 
+// Not `lexically_normal`, which takes out ".." too, and so names another file when a link comes before it.
 std::string path_beside(const std::string& file, std::string name) {
   std::replace(name.begin(), name.end(), '\\', '/');
-  const std::string beside = with_forward_slashes(file);
-  const std::string whole = path_root(name).empty() ? beside.substr(0, beside.rfind('/') + 1) + name : name;
-  const std::string root(path_root(whole));
-  Strings parts = split(whole.substr(root.size()), '/');
-  std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "."; });
-  return root + join(parts, "/");
+  if (path_root(name).empty()) name.insert(0, from_standard_path(to_standard_path(file).remove_filename()));
+  const std::string root(path_root(name));
+  std::filesystem::path rest;
+  for (const std::filesystem::path& part : to_standard_path(name.substr(root.size())).relative_path()) {
+    if (!part.empty() && part != ".") rest /= part;
+  }
+  return root + from_standard_path(rest);
 }
 
 std::optional<std::string> find_program(const std::string& name) {

@@ -74,7 +74,7 @@ struct FailedStart {
 
 // Replaces this process with a program, looked up on the PATH that the program will have. Returns only on failure.
 // Windows cannot do that, so there this process waits, and exits with the program's status.
-FailedStart become(const Strings& arguments, const EnvironmentChanges& environment);
+FailedStart exec_program(const Strings& arguments, const EnvironmentChanges& environment);
 
 // Skips exit handlers, where drivers are known to hang.
 [[noreturn]] void exit_at_once(int status);

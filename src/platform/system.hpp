@@ -24,7 +24,8 @@ std::optional<std::string> home_folder();
 // Where results are stored: RIGFIT_HOME, else the XDG data folder. Empty for a user with no home.
 std::optional<std::string> data_folder();
 
-// Where the user keeps settings files: under RIGFIT_HOME if that is set, then the XDG config folder.
+// Where settings files are kept: under RIGFIT_HOME if that is set, then the user's XDG config folder, then the
+// system's.
 Strings config_folders();
 
 }  // namespace rigfit

@@ -6,8 +6,8 @@
 #include "base/fields.hpp"
 #include "base/json.hpp"
 #include "drivers/cuda_toolkits.hpp"
+#include "platform/cache_key.hpp"
 #include "platform/system.hpp"
-#include "platform/witness.hpp"
 #include "store/damage.hpp"
 #include "store/store_folder.hpp"
 
@@ -18,16 +18,16 @@ constexpr size_t most_kept = 64;
 
 // The date bounds the life of a change that leaves no trace, such as a card that has fallen off the bus.
 std::string conditions(const Sysroot& root) {
-  Strings parts = {rigfit_version(), utc_timestamp().substr(0, sizeof "2000-01-01" - 1), machine_witness(root)};
-  for (const std::string& folder : cuda_library_folders()) parts.push_back(folder + file_witness(folder));
+  Strings parts = {rigfit_version(), utc_timestamp().substr(0, sizeof "2000-01-01" - 1), machine_cache_key(root)};
+  for (const std::string& folder : cuda_library_folders()) parts.push_back(folder + file_cache_key(folder));
   return short_digest(join(parts, "\n"));
 }
 
 std::string libraries_of(const Host& host) {
   Strings parts;
-  for (const auto& [backend, state] : host.backends) parts.push_back(file_witness(state.library));
-  for (const auto& [name, state] : host.sources) parts.push_back(file_witness(state.library));
-  for (const Toolchain& toolchain : host.toolchains) parts.push_back(file_witness(toolchain.path));
+  for (const auto& [backend, state] : host.backends) parts.push_back(file_cache_key(state.library));
+  for (const auto& [name, state] : host.sources) parts.push_back(file_cache_key(state.library));
+  for (const Toolchain& toolchain : host.toolchains) parts.push_back(file_cache_key(toolchain.path));
   return short_digest(join(parts, "\n"));
 }
 

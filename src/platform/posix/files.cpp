@@ -8,8 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdlib>
+#include <filesystem>
 
 #include "base/cleanup.hpp"
 #include "base/error.hpp"
@@ -41,7 +40,7 @@ int64_t nanoseconds(const timespec& time) {
   return std::clamp<int64_t>(time.tv_sec, -most_seconds, most_seconds) * 1'000'000'000 + time.tv_nsec;
 }
 
-// Leaves the cause of a failure in `errno`.
+// Leaves the cause of a failure in `errno`. libstdc++'s directory_iterator would end the process if memory ran out.
 std::optional<Strings> names_in(const std::string& path) {
   DIR* folder = ::opendir(path.c_str());
   if (folder == nullptr) return std::nullopt;
@@ -74,20 +73,24 @@ std::optional<FileStatus> file_status(const std::string& path) {
 }
 
 bool entry_exists(const std::string& path) {
-  struct stat link {};
-  return ::lstat(path.c_str(), &link) == 0;
+  std::error_code error;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, error));
 }
 
-bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+bool path_exists(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::exists(path, error);
+}
 
 bool is_absent(const std::string& path) {
-  struct stat link {};
-  return ::lstat(path.c_str(), &link) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
+  std::error_code error;
+  return std::filesystem::symlink_status(path, error).type() == std::filesystem::file_type::not_found ||
+         error == std::errc::filename_too_long;
 }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
 }
 
 bool is_program(const std::string& path) { return ::access(path.c_str(), X_OK) == 0 && !is_folder(path); }
@@ -97,9 +100,9 @@ bool is_readable(const std::string& path) { return ::access(path.c_str(), R_OK) 
 bool can_read_and_write(const std::string& path) { return ::access(path.c_str(), R_OK | W_OK) == 0; }
 
 std::optional<std::string> real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved{};
-  if (::realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
-  return resolved.data();
+  std::error_code error;
+  const std::filesystem::path resolved = std::filesystem::canonical(path, error);
+  return error ? std::nullopt : std::optional(resolved.string());
 }
 
 Strings list_folder(const std::string& path) { return names_in(path).value_or(Strings{}); }

@@ -187,7 +187,7 @@ std::optional<std::string> ParentChannel::read_line() const {
 
 void ParentChannel::send(std::string_view bytes) const { send_all(channel_, bytes); }
 
-FailedStart become(const Strings& arguments, const EnvironmentChanges& environment) {
+FailedStart exec_program(const Strings& arguments, const EnvironmentChanges& environment) {
   for (const auto& [name, value] : environment)
     value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
   ::execvp(arguments.front().c_str(), null_terminated(arguments).data());

@@ -4,10 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
+#include <filesystem>
 
 #include "base/format.hpp"
 #include "platform/drafts.hpp"
@@ -54,11 +53,11 @@ bool write_all(const Descriptor& file, std::string_view contents) {
 std::string follow_links(const std::string& path) {
   constexpr int most_links = 40;  // as in Linux
   std::string target = path;
-  std::array<char, PATH_MAX> next{};
   for (int links = 0; links < most_links; ++links) {
-    const ssize_t length = ::readlink(target.c_str(), next.data(), next.size());
-    if (length <= 0) return target;
-    target = (next[0] == '/' ? "" : parent_of(target) + "/") + std::string(next.data(), static_cast<size_t>(length));
+    std::error_code error;
+    const std::filesystem::path next = std::filesystem::read_symlink(target, error);
+    if (error) return target;
+    target = (parent_of(target) / next).string();
   }
   errno = ELOOP;
   throw cannot("follow", path);

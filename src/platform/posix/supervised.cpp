@@ -105,7 +105,8 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
     ::dup2(input.get(), STDIN_FILENO);
     ::dup2(out.second.get(), STDOUT_FILENO);
     ::dup2(err.second.get(), STDERR_FILENO);
-    const std::string cause = ::chdir(folder.c_str()) != 0 ? last_os_error() : become(arguments, environment).cause;
+    const std::string cause =
+        ::chdir(folder.c_str()) != 0 ? last_os_error() : exec_program(arguments, environment).cause;
     exit_at_once(::write(failure.second.get(), cause.data(), cause.size()) > 0 ? 127 : 126);
   }
   started = now_seconds();

@@ -79,6 +79,10 @@ Strings config_folders() {
   } else if (const auto home = environment_variable("HOME"); home && !home->empty()) {
     folders.push_back(*home + "/.config/rigfit");
   }
+  const std::string system_wide = environment_variable("XDG_CONFIG_DIRS").value_or("");
+  for (const std::string& folder : split(system_wide.empty() ? "/etc/xdg" : system_wide, ':')) {
+    if (folder.starts_with('/')) folders.push_back(folder + "/rigfit");
+  }
   return folders;
 }
 

@@ -6,7 +6,7 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
+#include <filesystem>
 
 #include "base/format.hpp"
 #include "platform/files.hpp"
@@ -23,13 +23,13 @@ std::optional<int> descriptor_named(const std::string& path) {
   constexpr int most_links = 8;
   const auto own_descriptors = real_path("/proc/self/fd");
   std::string name = path;
-  std::array<char, PATH_MAX> next{};
   for (int links = 0; own_descriptors && links < most_links; ++links) {
     const auto number = parse_integer(file_name_of(name));
     if (number && real_path(parent_of(name)) == own_descriptors) return static_cast<int>(*number);
-    const ssize_t length = ::readlink(name.c_str(), next.data(), next.size());
-    if (length <= 0) break;
-    name = path_beside(name, std::string(next.data(), static_cast<size_t>(length)));
+    std::error_code error;
+    const std::filesystem::path next = std::filesystem::read_symlink(name, error);
+    if (error) break;
+    name = path_beside(name, next.string());
   }
   return std::nullopt;
 }

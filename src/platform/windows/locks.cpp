@@ -27,7 +27,7 @@ Descriptor open_alone(const std::string& path) {
   }
 }
 
-OVERLAPPED place_of(int64_t slot) {
+OVERLAPPED range_of(int64_t slot) {
   OVERLAPPED place{};
   place.Offset = static_cast<DWORD>(slot);
   place.OffsetHigh = static_cast<DWORD>(slot >> 32);
@@ -64,7 +64,7 @@ SlotLocks::SlotLocks(const std::string& path) : file_(open_file(path, GENERIC_RE
 
 bool SlotLocks::try_lock(const std::vector<int64_t>& slots) {
   for (const int64_t slot : slots) {
-    OVERLAPPED place = place_of(slot);
+    OVERLAPPED place = range_of(slot);
     if (!::LockFileEx(handle(file_), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place)) {
       if (::GetLastError() != ERROR_LOCK_VIOLATION) throw cannot_lock("a device");
       unlock();
@@ -77,7 +77,7 @@ bool SlotLocks::try_lock(const std::vector<int64_t>& slots) {
 
 void SlotLocks::unlock() {
   for (const int64_t slot : held_) {
-    OVERLAPPED place = place_of(slot);
+    OVERLAPPED place = range_of(slot);
     ::UnlockFileEx(handle(file_), 0, 1, 0, &place);
   }
   held_.clear();

@@ -84,7 +84,7 @@ std::optional<std::string> ParentChannel::read_line() const {
 
 void ParentChannel::send(std::string_view bytes) const { write_all(channel_, bytes); }
 
-FailedStart become(const Strings& arguments, const EnvironmentChanges& environment) {
+FailedStart exec_program(const Strings& arguments, const EnvironmentChanges& environment) {
   // Killing this process kills the program, as if they were one. What the program starts is left alone.
   const Descriptor job = new_job(JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK);
   ::SetConsoleCtrlHandler([](DWORD /*event*/) -> BOOL { return TRUE; }, TRUE);  // Ctrl-C is for the program

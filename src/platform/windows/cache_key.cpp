@@ -1,4 +1,4 @@
-#include "platform/witness.hpp"
+#include "platform/cache_key.hpp"
 
 #include <algorithm>
 
@@ -39,18 +39,18 @@ std::string last_change_of_adapters() {
 
 }  // namespace
 
-std::string machine_witness(const Sysroot& root) {
+std::string machine_cache_key(const Sysroot& root) {
   Strings lines = driver_variables();
   lines.insert(lines.end(),
                {host_name(), last_change_of_adapters(), std::to_string(host_memory(root).total_bytes.value_or(-1))});
   for (const int cpu : allowed_cpus()) lines.push_back(std::to_string(cpu));
   // A folder's time moves when a driver is added or removed.
   const std::string system = environment_variable("SystemRoot").value_or("C:/Windows") + "/System32";
-  for (const char* folder : {"", "/DriverStore/FileRepository"}) lines.push_back(file_witness(system + folder));
+  for (const char* folder : {"", "/DriverStore/FileRepository"}) lines.push_back(file_cache_key(system + folder));
   return join(lines, "\n");
 }
 
-std::string file_witness(const std::string& path) {
+std::string file_cache_key(const std::string& path) {
   const auto status = file_status(path);
   return status ? formatted("{} {}", status->bytes, status->modified_ns) : "none";
 }

@@ -1,4 +1,4 @@
-#include "platform/witness.hpp"
+#include "platform/cache_key.hpp"
 
 #include <sched.h>
 #include <sys/stat.h>
@@ -63,9 +63,9 @@ void add_drivers(const Sysroot& root, Strings& lines) {
        {"/proc/sys/kernel/random/boot_id", "/sys/module/nvidia/version", "/sys/module/amdgpu/version"})
     lines.push_back(root.text(file).value_or(""));
   for (const char* path : {"/etc/ld.so.cache", "/usr/lib/wsl/lib", "/opt"})
-    lines.push_back(file_witness(root.path(path)));
+    lines.push_back(file_cache_key(root.path(path)));
   for (const std::string& folder : split(environment_variable("LD_LIBRARY_PATH").value_or(""), ':'))
-    lines.push_back(file_witness(folder));
+    lines.push_back(file_cache_key(folder));
 
   Strings registries = {environment_variable("HOME").value_or("") + "/.local/share/vulkan/icd.d",
                         root.path("/etc/OpenCL/vendors"), root.path("/etc/vulkan/icd.d"),
@@ -74,14 +74,14 @@ void add_drivers(const Sysroot& root, Strings& lines) {
     for (const std::string& path : split(environment_variable(variable).value_or(""), ':')) registries.push_back(path);
   }
   for (const std::string& registry : registries) {
-    if (!is_folder(registry)) lines.push_back(file_witness(registry));
-    for (const std::string& name : list_folder(registry)) lines.push_back(name + file_witness(registry + "/" + name));
+    if (!is_folder(registry)) lines.push_back(file_cache_key(registry));
+    for (const std::string& name : list_folder(registry)) lines.push_back(name + file_cache_key(registry + "/" + name));
   }
 }
 
 }  // namespace
 
-std::string machine_witness(const Sysroot& root) {
+std::string machine_cache_key(const Sysroot& root) {
   Strings lines = driver_variables();
   lines.push_back(host_name());
   add_process_limits(root, lines);
@@ -91,7 +91,7 @@ std::string machine_witness(const Sysroot& root) {
 }
 
 // With the time of its last change, which a package manager cannot set back.
-std::string file_witness(const std::string& path) {
+std::string file_cache_key(const std::string& path) {
   struct stat file {};
   if (::stat(path.c_str(), &file) != 0) return "none";
   return formatted("{} {} {}.{}", file.st_size, file.st_mtim.tv_sec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
