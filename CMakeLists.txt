@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rigfit VERSION 0.1.0 DESCRIPTION "Fits software to the machine it runs on" LANGUAGES CXX)
+project(rigfit VERSION 0.2.0 DESCRIPTION "Fits software to the machine it runs on" LANGUAGES CXX)
 
 option(RIGFIT_BUILD_TESTS "Build the tests, if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(RIGFIT_INSTALL "Add the rules for cmake --install and cpack" ${PROJECT_IS_TOP_LEVEL})
@@ -29,6 +29,7 @@ endif()
 
 include(cmake/Sanitizers.cmake)
 include(cmake/PrecompiledHeaders.cmake)
+include(cmake/UnityBuild.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/CudaToolkit.cmake)
 include(cmake/EmbedSettings.cmake)

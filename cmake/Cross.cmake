@@ -2,12 +2,16 @@
 set(RIGFIT_RE2_SOURCE "" CACHE PATH "RE2's source, from before it needed Abseil, to build in place of an installed RE2")
 set(RIGFIT_SYSROOT_GLIBC "" CACHE STRING "The version of glibc in the compiler's own sysroot, if it has one")
 
-# The whole of /usr/include would bring this machine's C library, so only a dependency's own entry is linked.
-function(rigfit_borrow_header folder header)
+option(RIGFIT_BORROW_HEADERS "Take the dependencies' headers from /usr/include, for a compiler that has a sysroot of its own" OFF)
+
+# The whole of /usr/include would bring this machine's C library, so only the dependencies' own entries are linked.
+function(rigfit_borrow_headers)
   set(borrowed "${PROJECT_BINARY_DIR}/borrowed")
-  string(REGEX REPLACE "/.*" "" entry "${header}")
   file(MAKE_DIRECTORY "${borrowed}")
-  file(CREATE_LINK "${folder}/${entry}" "${borrowed}/${entry}" SYMBOLIC)
+  foreach(entry IN LISTS ARGN)
+    cmake_path(GET entry FILENAME name)
+    file(CREATE_LINK "/usr/include/${entry}" "${borrowed}/${name}" SYMBOLIC)
+  endforeach()
   target_include_directories(rigfit_dependencies SYSTEM INTERFACE "${borrowed}")
 endfunction()
 

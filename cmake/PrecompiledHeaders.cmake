@@ -1,5 +1,5 @@
-# Parsing the standard headers is half of an unoptimised build's time. The release libraries go without, since ccache
-# then serves the package builds.
+# Parsing the standard headers is half of an unoptimised build's time. Only the tests use these: the libraries are
+# compiled in batches, and without a precompiled header ccache can serve the package builds.
 
 # Usage: rigfit_precompile(TARGET [HEADER]...), once its sources have their own options.
 function(rigfit_precompile target)

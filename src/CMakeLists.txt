@@ -16,7 +16,7 @@ target_include_directories(rigfit_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(rigfit_core PUBLIC rigfit_dependencies)
 set_source_files_properties(model/record.cpp PROPERTIES COMPILE_DEFINITIONS RIGFIT_VERSION="${PROJECT_VERSION}")
 
-rigfit_sources(full sampling telemetry backends search measure fleet tune views report export worker)
+rigfit_sources(full sampling telemetry backends search measure fleet tune views report export worker operations)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(FILTER full EXCLUDE REGEX "kernels_neon\\.cpp$")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
@@ -48,8 +48,8 @@ target_link_options(rigfit PRIVATE ${RIGFIT_SELF_CONTAINED})
 # A run path would come before the system's folders in the search for drivers.
 set_target_properties(rigfit PROPERTIES SKIP_BUILD_RPATH ON)
 
-if(CMAKE_CROSSCOMPILING OR RIGFIT_SANITIZE)
-  foreach(target IN ITEMS rigfit_core rigfit_full rigfit)
-    rigfit_precompile(${target})
-  endforeach()
-endif()
+# Each of these holds the code of an outside library, which some configure with macros before they include it.
+set_source_files_properties(base/format.cpp base/content_hash.cpp base/json.cpp base/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(target IN ITEMS rigfit_core rigfit_full)
+  rigfit_unity_build(${target})
+endforeach()

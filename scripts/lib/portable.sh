@@ -21,7 +21,7 @@ ensure_portable_toolchain() {
   # conda-forge's specs add a run path to every link. GCC's own do not.
   "$compiler" -dumpspecs >"$toolchain/plain.specs"
   portable_options=("-DCMAKE_CXX_COMPILER=$compiler" "-DRIGFIT_SYSROOT_GLIBC=$glibc_floor" "-DRIGFIT_RE2_SOURCE=$cache/re2/source"
-    "-DCMAKE_"{EXE,SHARED}"_LINKER_FLAGS=-specs='$toolchain/plain.specs'")
+    -DRIGFIT_BORROW_HEADERS=ON "-DCMAKE_"{EXE,SHARED}"_LINKER_FLAGS=-specs='$toolchain/plain.specs'")
 }
 
 # Usage: build_portable TARGET...

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CLANG_TIDY = os.environ["CLANG_TIDY"]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 PRECOMPILED_HEADER = re.compile(r'-Winvalid-pch -include ("[^"]+"|\S+)')  # GCC's, which Clang cannot read
+BATCHED_SOURCE = re.compile(r'^#include "(.+\.cpp)"', re.MULTILINE)
 MINGW = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++"
 ARM_FLAGS = [
     "--target=aarch64-linux-gnu",
@@ -58,10 +59,17 @@ def inputs_of(source: Path) -> list[Path]:
 def compile_flags(build: Path) -> dict[Path, list[str]]:
     flags = dict(CROSS_FLAGS)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
-        if not source.is_relative_to(build):
-            words = shlex.split(PRECOMPILED_HEADER.sub("", entry["command"]))
-            flags[source] = words[1 : words.index("-o")]
+        compiled = Path(entry["file"])
+        words = shlex.split(PRECOMPILED_HEADER.sub("", entry["command"]))
+        # Of the generated files only the unity batches matter. Their members are checked one by one, which also shows
+        # that each includes what it needs.
+        is_generated = compiled.is_relative_to(build)
+        is_batch = is_generated and compiled.parent.name == "Unity"
+        if is_batch:
+            for member in BATCHED_SOURCE.findall(compiled.read_text()):
+                flags[Path(member)] = words[1 : words.index("-o")]
+        elif not is_generated:
+            flags[compiled] = words[1 : words.index("-o")]
     return flags
 
 

@@ -10,7 +10,7 @@ namespace {
 constexpr int unimplemented = 3;
 constexpr int cpu_engine = 1;
 constexpr unsigned in_order = 1;
-constexpr int row_major = 3;
+constexpr int row_major_tag = 3;
 constexpr int kernel_name_query = 8;
 constexpr std::array<int, 3> operand_roles = {1, 33, 17};  // source, weights, destination
 constexpr void* none = nullptr;
@@ -54,9 +54,9 @@ Handle Api::layout(int64_t rows, int64_t columns, Number type) const {
   const std::array<int64_t, 12> sizes = {rows, columns};
   if (!is_version_2_)
     return create("dnnl_memory_desc_create_with_tag", "dnnl_memory_desc_destroy", 2, sizes.data(), type_code(type),
-                  row_major);
+                  row_major_tag);
   Handle room = descriptor_room();
-  invoke("dnnl_memory_desc_init_by_tag", room.get(), 2, sizes.data(), type_code(type), row_major);
+  invoke("dnnl_memory_desc_init_by_tag", room.get(), 2, sizes.data(), type_code(type), row_major_tag);
   return room;
 }
 

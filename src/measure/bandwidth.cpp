@@ -12,7 +12,7 @@ namespace rigfit {
 namespace {
 
 constexpr int64_t checked_bytes = 32 * MiB;
-constexpr int64_t word_bytes = sizeof(uint32_t);
+constexpr int64_t stream_word_bytes = sizeof(uint32_t);
 
 // The segments that one launch works on.
 struct Operands {
@@ -75,7 +75,7 @@ class Stream {
   [[nodiscard]] int64_t ring_bytes() const { return std::ssize(ring_) * set_.segment_bytes; }
   [[nodiscard]] int64_t row_bytes() const { return bench_.can().group_size * bench_.can().vector_bytes; }
   [[nodiscard]] int64_t sums_bytes() const {
-    return set_.segment_bytes / (candidates().front() * row_bytes()) * word_bytes;
+    return set_.segment_bytes / (candidates().front() * row_bytes()) * stream_word_bytes;
   }
   [[nodiscard]] size_t operands_at(int64_t position) const {
     return static_cast<size_t>(position % ring_bytes() / set_.segment_bytes);
@@ -136,8 +136,8 @@ class Stream {
   }
 
   [[nodiscard]] std::vector<uint32_t> expected_words(const Operands& operands, int64_t offset) const {
-    std::vector<uint32_t> words(static_cast<size_t>(set_.max_chunk_bytes / word_bytes));
-    const auto first = static_cast<uint32_t>(offset / word_bytes);
+    std::vector<uint32_t> words(static_cast<size_t>(set_.max_chunk_bytes / stream_word_bytes));
+    const auto first = static_cast<uint32_t>(offset / stream_word_bytes);
     const uint32_t a = first + WorkingSet::seed(operands.inputs.empty() ? *operands.output : operands.inputs.front());
     for (uint32_t i = 0; i < words.size(); ++i) words[i] = pattern_word(a + i);
     if (id_ != KernelId::stream_triad) return words;
@@ -154,7 +154,7 @@ class Stream {
     int64_t offset = window % set_.segment_bytes;
     std::vector<uint32_t> expected = expected_words(ring_[at], offset);
     if (id_ == KernelId::stream_read) {
-      const auto chunk_words = static_cast<size_t>(per_item_ * row_bytes() / word_bytes);
+      const auto chunk_words = static_cast<size_t>(per_item_ * row_bytes() / stream_word_bytes);
       std::vector<uint32_t> sums;
       for (size_t i = 0; i < expected.size(); i += chunk_words)
         sums.push_back(std::accumulate(&expected[i], &expected[i] + chunk_words, 0U));
@@ -165,8 +165,8 @@ class Stream {
                                              std::ssize(expected));
     const auto [is, should] = std::mismatch(found.begin(), found.end(), expected.begin());
     if (is == found.end()) return;
-    wrong_result(
-        formatted("word {} is {:#010x}, not {:#010x}", offset / word_bytes + (is - found.begin()), *is, *should));
+    wrong_result(formatted("word {} is {:#010x}, not {:#010x}", offset / stream_word_bytes + (is - found.begin()), *is,
+                           *should));
   }
 
   Bench& bench_;

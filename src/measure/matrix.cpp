@@ -11,7 +11,7 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t groups_per_unit = 8;
+constexpr int64_t matrix_groups_per_unit = 8;
 constexpr int64_t largest_small = 2;
 constexpr int64_t largest_random = 127;  // fills the fraction of bf16, and its sums are still exact in fp32
 constexpr double heating_share = 4;      // of the time of one figure
@@ -27,7 +27,7 @@ class MatrixRun {
         op_(loaded.instruction),
         accumulators_(loaded.accumulators_per_group),
         group_bytes_(accumulators_ * elements() * bits_of(op_.accumulate) / 8),
-        groups_(bench.groups_to_fill(groups_per_unit, group_bytes_)),
+        groups_(bench.groups_to_fill(matrix_groups_per_unit, group_bytes_)),
         out_(bench.executor.allocate(groups_ * group_bytes_, Memory::device)),
         launch_{loaded.kernel, 1, {}, {0}} {}
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t primitive_count = 4096;
 constexpr int64_t ray_count = 4096;
-constexpr int64_t groups_per_unit = 16;
+constexpr int64_t ray_groups_per_unit = 16;
 constexpr int64_t max_turns = 4096;           // bounds the reference's cost
 constexpr int64_t loop_turns_per_ray = 2048;  // a CPU driver's traversal counts against its loop limit
 
@@ -42,7 +42,7 @@ void ray_rate(Bench& bench, Primitive primitive) {
   const int64_t group_bytes = group_size * int64_t{sizeof(Hits)};
   // Whole laps of the rays, so that every device traces the same mix.
   const int64_t lap = ray_count / group_size;
-  const int64_t groups = std::max<int64_t>(1, bench.groups_to_fill(groups_per_unit, group_bytes) / lap) * lap;
+  const int64_t groups = std::max<int64_t>(1, bench.groups_to_fill(ray_groups_per_unit, group_bytes) / lap) * lap;
   const auto points = buffer_of(executor, scene);
   const auto rays = buffer_of(executor, known.rays);
   const auto hits = executor.allocate(groups * group_bytes, Memory::device);

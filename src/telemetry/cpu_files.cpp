@@ -10,7 +10,7 @@
 namespace rigfit::telemetry {
 namespace {
 
-constexpr double micro = 1e-6;
+constexpr double from_micro = 1e-6;
 
 // AMD's CPUs use the same names. The intel-rapl-mmio zones repeat these.
 Strings rapl_zones(const Sysroot& root, std::string_view glob) {
@@ -46,7 +46,7 @@ void add_temperature(const Sysroot& root, Channels& channels) {
 }
 
 // Intel's CPUs count the times that they were too hot.
-void add_throttle(const Sysroot& root, const Strings& cpus, Channels& channels) {
+void add_cpu_throttle(const Sysroot& root, const Strings& cpus, Channels& channels) {
   const Channel cores = sum_of(file_in_each(root, cpus, "thermal_throttle/core_throttle_count"));
   const Channel packages = sum_of(file_in_each(root, cpus, "thermal_throttle/package_throttle_count"));
   const Channel events = packages.works() ? sum_of({cores, packages}) : cores;
@@ -96,9 +96,9 @@ Channel utilisation(const Sysroot& root, const std::vector<int>& cpus) {
 Channel rapl_energy(const Sysroot& root, std::string_view glob) {
   std::vector<Channel> counters;
   for (const std::string& zone : rapl_zones(root, glob)) {
-    const Channel range = file_channel(root, zone + "max_energy_range_uj", micro);
-    counters.push_back(
-        counted_from_now(file_channel(root, zone + "energy_uj", micro), range.works() ? range.read() : std::nullopt));
+    const Channel range = file_channel(root, zone + "max_energy_range_uj", from_micro);
+    counters.push_back(counted_from_now(file_channel(root, zone + "energy_uj", from_micro),
+                                        range.works() ? range.read() : std::nullopt));
   }
   if (counters.empty()) return missing("/sys/class/powercap has no RAPL counter for this device");
   Channel total = sum_of(std::move(counters));
@@ -121,11 +121,12 @@ void add_cpu_files(const Sysroot& root, Channels& channels) {
 
   const Strings packages = rapl_zones(root, "package-*");
   channels.offer(Sensed::energy, rapl_energy(root, "package-*"));
-  channels.offer(Sensed::power_limit, sum_of(file_in_each(root, packages, "constraint_0_power_limit_uw", micro)));
-  channels.offer(Sensed::default_power_limit, sum_of(file_in_each(root, packages, "constraint_0_max_power_uw", micro)));
+  channels.offer(Sensed::power_limit, sum_of(file_in_each(root, packages, "constraint_0_power_limit_uw", from_micro)));
+  channels.offer(Sensed::default_power_limit,
+                 sum_of(file_in_each(root, packages, "constraint_0_max_power_uw", from_micro)));
   channels.offer(Sensed::utilisation, utilisation(root, numbers));
   add_temperature(root, channels);
-  add_throttle(root, cpus, channels);
+  add_cpu_throttle(root, cpus, channels);
 }
 
 }  // namespace rigfit::telemetry

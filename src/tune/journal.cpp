@@ -8,12 +8,12 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr const char* format = "rigfit.journal";
+constexpr const char* journal_format = "rigfit.journal";
 
 std::string header_line() {
   Stamp stamp = Stamp::now();
   Fields header;
-  describe_header(header, format, 1, stamp);
+  describe_header(header, journal_format, 1, stamp);
   return json_line(header.take()) + "\n";
 }
 
@@ -23,7 +23,7 @@ void require_header(const std::string& text) {
   const Value header = parse_json(text.substr(0, text.find('\n')));
   Fields fields(header);
   Stamp unused;
-  describe_header(fields, format, 1, unused);
+  describe_header(fields, journal_format, 1, unused);
 }
 
 std::pair<std::string, Trial> entry_in(const std::string& line) {

@@ -8,13 +8,13 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr const char* format = "rigfit.journal_inputs";
+constexpr const char* inputs_format = "rigfit.journal_inputs";
 
 std::vector<Dependency> read_inputs(const std::string& path) {
   const Value record = read_json_file(path);
   Fields fields(record);
   Stamp unused;
-  describe_header(fields, format, 1, unused);
+  describe_header(fields, inputs_format, 1, unused);
   return decoded<std::vector<Dependency>>(record.at("files"));
 }
 
@@ -45,6 +45,8 @@ void JournalInputs::drop_those_written() {
   if (std::erase_if(files_, FileHashes::was_touched) > 0) save();
 }
 
-void JournalInputs::save() const { save_atomically(path_, json_document(record_of(format, "files", encode(files_)))); }
+void JournalInputs::save() const {
+  save_atomically(path_, json_document(record_of(inputs_format, "files", encode(files_))));
+}
 
 }  // namespace rigfit::tune

@@ -10,7 +10,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr const char* format = "rigfit.reference";
+constexpr const char* reference_format = "rigfit.reference";
 
 std::string read_reference(const std::string& path) {
   std::string bytes;
@@ -19,7 +19,7 @@ std::string read_reference(const std::string& path) {
   const Value header = parse_json(std::string_view(bytes).substr(0, end));
   Fields fields(header);
   Stamp unused;
-  describe_header(fields, format, 1, unused);
+  describe_header(fields, reference_format, 1, unused);
   bytes.erase(0, end + 1);
   if (header.at("digest").text() != short_digest(bytes)) throw InputError(0, "its contents do not match their digest");
   return bytes;
@@ -38,7 +38,8 @@ const std::string* References::find(const std::string& name) {
 
 void References::keep(const std::string& name, const std::string& contents) {
   if (const std::string* known = find(name); known != nullptr && *known == contents) return;
-  save_atomically(path_of(name), json_line(record_of(format, "digest", short_digest(contents))) + "\n" + contents);
+  save_atomically(path_of(name),
+                  json_line(record_of(reference_format, "digest", short_digest(contents))) + "\n" + contents);
   known_[name] = contents;
 }
 

@@ -39,7 +39,7 @@ Domain read_column(const CsvTable& table, size_t column, std::vector<Point>& poi
   return Domain(std::move(values));
 }
 
-std::optional<double> seconds_in(const CsvRow& row, size_t column, const NumberColumn& numbers) {
+std::optional<double> seconds_in_row(const CsvRow& row, size_t column, const NumberColumn& numbers) {
   static const Strings failures = {"inf", "+inf", "infinity", "none", "null"};
   if (is_missing(row.cells[column]) || has(failures, lowercase(row.cells[column]))) return std::nullopt;
   const auto milliseconds = numbers.read(row.cells[column], row.line);
@@ -142,7 +142,7 @@ Replay::Replay(const std::string& path, const Strings& parameters) {
     for (const size_t row : order) {
       const auto seconds = is_marked_as_failed(table.rows[row], table, columns)
                                ? std::nullopt
-                               : seconds_in(table.rows[row], columns.time, times);
+                               : seconds_in_row(table.rows[row], columns.time, times);
       if (!rows.empty() && rows.back() == points[row]) {
         if (seconds != seconds_.back())
           throw InputError(

@@ -75,7 +75,7 @@ class Groups {
   std::vector<std::pair<std::string, Strings>> all;
 };
 
-std::string line(const std::string& text) { return "  " + printable(text) + "\n"; }
+std::string footnote(const std::string& text) { return "  " + printable(text) + "\n"; }
 
 }  // namespace
 
@@ -98,9 +98,9 @@ std::string gemm_table(const std::vector<const Measurement*>& figures, const std
     return member(figure->details, "peak_is_ceiling") != nullptr;
   };
   if (std::any_of(figures.begin(), figures.end(), has_rated_peak))
-    text += line("the 16-bit peak is the rated ceiling, as the chip's fastest matrix instruction is not measured");
+    text += footnote("the 16-bit peak is the rated ceiling, as the chip's fastest matrix instruction is not measured");
   for (const auto& [library, kernels] : libraries.all)
-    text += line(kernels.empty() ? library : formatted("{}, kernels: {}", library, join(kernels, ", ")));
+    text += footnote(kernels.empty() ? library : formatted("{}, kernels: {}", library, join(kernels, ", ")));
 
   Groups reasons;
   for (const Skip* skip : skips) {
@@ -116,7 +116,7 @@ std::string gemm_table(const std::vector<const Measurement*>& figures, const std
     reasons.add(skip->reason, is_whole_shape ? problem : problem.empty() ? name : problem + " by " + name);
   }
   for (const auto& [reason, names] : reasons.all)
-    text += line(formatted("skipped gemm {}: {}", join(names, ", "), reason));
+    text += footnote(formatted("skipped gemm {}: {}", join(names, ", "), reason));
   return text;
 }
 

@@ -49,7 +49,7 @@ std::string luid_of(const cuda::Driver& driver, cuda::Ordinal ordinal) {
   return has_one ? luid_text(luid.data()) : "";
 }
 
-Sighting sight(const cuda::Driver& driver, int index, SourceReport& report) {
+Sighting read_cuda_device(const cuda::Driver& driver, int index, SourceReport& report) {
   cuda::Ordinal ordinal = 0;
   driver.check(driver.device_at(&ordinal, index), "find a device");
   const auto attribute = [&](int which) -> std::optional<int64_t> {
@@ -143,7 +143,7 @@ void read_cuda(const Sysroot& /*root*/, SourceReport& report) {
   }
   int count = 0;
   driver.check(driver.device_count(&count), "count the devices");
-  sight_each(report, count, [&](int64_t index) { return sight(driver, static_cast<int>(index), report); });
+  sight_each(report, count, [&](int64_t index) { return read_cuda_device(driver, static_cast<int>(index), report); });
 }
 
 }  // namespace rigfit

@@ -4,7 +4,7 @@
 namespace rigfit {
 namespace {
 
-Sighting sight(const Direct3dAdapter& adapter, int64_t index) {
+Sighting read_d3d12_device(const Direct3dAdapter& adapter, int64_t index) {
   const bool unified = adapter.is_software || adapter.unified_memory == true;
   Device device{.name = adapter.name,
                 .vendor = vendor_name(adapter.vendor_id),
@@ -44,7 +44,7 @@ void read_d3d12(const Sysroot& /*root*/, SourceReport& report) {
   report.state.library = found.library;
   for (int64_t index = 0; index < std::ssize(found.adapters); ++index) {
     const Direct3dAdapter& adapter = found.adapters[index];
-    if (!adapter.is_indirect_display) report.sightings.push_back(sight(adapter, index));
+    if (!adapter.is_indirect_display) report.sightings.push_back(read_d3d12_device(adapter, index));
   }
 }
 

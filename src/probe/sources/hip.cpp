@@ -10,7 +10,7 @@ namespace rigfit {
 namespace {
 
 // The runtime answers from what it read at its start, so a failure is that of the whole runtime.
-Sighting sight(const hip::Runtime& hip, int index) {
+Sighting read_hip_device(const hip::Runtime& hip, int index) {
   const auto attribute = [&](int which) -> int64_t {
     int value = 0;
     const hip::Result status = hip.device_attribute(&value, which, index);
@@ -69,7 +69,7 @@ void read_hip(const Sysroot& /*root*/, SourceReport& report) {
   } else if (number >= 10'000'000) {
     report.state.api_version = formatted("{}.{}", number / 10'000'000, number / 100'000 % 100);
   }
-  for (int index = 0; index < count; ++index) report.sightings.push_back(sight(hip, index));
+  for (int index = 0; index < count; ++index) report.sightings.push_back(read_hip_device(hip, index));
 }
 
 }  // namespace rigfit

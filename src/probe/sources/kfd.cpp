@@ -9,9 +9,9 @@
 namespace rigfit {
 namespace {
 
-class Properties {
+class NodeProperties {
  public:
-  Properties(const Sysroot& root, const std::string& folder) : fields(root.table(folder + "/properties", ' ')) {}
+  NodeProperties(const Sysroot& root, const std::string& folder) : fields(root.table(folder + "/properties", ' ')) {}
 
   [[nodiscard]] int64_t operator[](const std::string& key) const {
     return fields.contains(key) ? std::clamp<int64_t>(parse_integer(fields.at(key)).value_or(0), 0, int64_t{1} << 48)
@@ -23,7 +23,7 @@ class Properties {
 
 void read_memory_and_caches(const Sysroot& root, const std::string& node, Device& device) {
   for (const std::string& bank : root.list(node + "/mem_banks")) {
-    const Properties memory(root, formatted("{}/mem_banks/{}", node, bank));
+    const NodeProperties memory(root, formatted("{}/mem_banks/{}", node, bank));
     // Types 1 and 2 are the card's own memory. What an APU's bank counts depends on the kernel's version.
     if ((memory["heap_type"] != 1 && memory["heap_type"] != 2) || device.kind == DeviceKind::integrated) continue;
     device.memory_bytes = if_positive(device.memory_bytes.value_or(0) + memory["size_in_bytes"]);
@@ -33,7 +33,7 @@ void read_memory_and_caches(const Sysroot& root, const std::string& node, Device
   // There is an entry for every unit's caches, hundreds in all: the first is an L1, and the shared ones come last.
   const int64_t count = std::ssize(root.list(node + "/caches"));
   for (const int64_t index : {int64_t{0}, count - 2, count - 1}) {
-    const Properties cache(root, formatted("{}/caches/{}", node, index));
+    const NodeProperties cache(root, formatted("{}/caches/{}", node, index));
     constexpr int64_t holds_data = 1;
     if ((cache["type"] & holds_data) == 0 || cache["level"] < 1) continue;
     auto& size = cache["level"] == 1   ? device.l1_cache_bytes
@@ -51,7 +51,7 @@ std::string rocm_uuid(const std::string& decimal) {
   return id == 0 ? "" : formatted("{:016x}", id);
 }
 
-Sighting sight(const Sysroot& root, const std::string& node, Properties& found) {
+Sighting read_kfd_device(const Sysroot& root, const std::string& node, NodeProperties& found) {
   const int64_t location = found["location_id"];
   const std::string arch = gfx_name(found["gfx_target_version"]);
   const bool apu = is_apu(arch) || found["cpu_cores_count"] > 0;
@@ -106,8 +106,8 @@ void read_kfd(const Sysroot& root, SourceReport& report) {
   std::sort(names.begin(), names.end(),
             [](const auto& a, const auto& b) { return parse_integer(a) < parse_integer(b); });
   for (const std::string& name : names) {
-    Properties found(root, *nodes + "/" + name);
-    if (found["simd_count"] > 0) report.sightings.push_back(sight(root, *nodes + "/" + name, found));
+    NodeProperties found(root, *nodes + "/" + name);
+    if (found["simd_count"] > 0) report.sightings.push_back(read_kfd_device(root, *nodes + "/" + name, found));
   }
   mark_partitions(report.sightings);
 }

@@ -18,7 +18,7 @@ std::string bound_driver(const Sysroot& root, const std::string& folder, std::ma
   return link ? file_name_of(*link) : "none";
 }
 
-void sight(const Sysroot& root, const std::string& folder, SourceReport& report) {
+void read_pci_device(const Sysroot& root, const std::string& folder, SourceReport& report) {
   const int64_t vendor = root.integer(folder + "/vendor", 16).value_or(0);
   if (!is_gpu(vendor_name(vendor), root.integer(folder + "/class", 16))) return;
   auto event = root.table(folder + "/uevent", '=');
@@ -59,10 +59,11 @@ void read_pci(const Sysroot& root, SourceReport& report) {
     throw Error(Failure::absent, "/sys/bus/pci is not there");
   for (const std::string& address : root.list("/sys/bus/pci/devices")) {
     if (root.exists("/sys/bus/pci/devices/" + address + "/class"))
-      sight(root, "/sys/bus/pci/devices/" + address, report);
+      read_pci_device(root, "/sys/bus/pci/devices/" + address, report);
   }
   for (const std::string& card : root.list("/sys/class/drm")) {
-    if (card.starts_with("card") && !contains(card, "-")) sight(root, "/sys/class/drm/" + card + "/device", report);
+    if (card.starts_with("card") && !contains(card, "-"))
+      read_pci_device(root, "/sys/class/drm/" + card + "/device", report);
   }
 }
 

@@ -37,7 +37,7 @@ DeviceKind kind_of(VkPhysicalDeviceType type) {
   return type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? DeviceKind::discrete : DeviceKind::integrated;
 }
 
-Sighting sight(const vulkan::Instance& vk, VkPhysicalDevice handle, int64_t index) {
+Sighting read_vulkan_device(const vulkan::Instance& vk, VkPhysicalDevice handle, int64_t index) {
   const Strings extensions = vk.extensions(handle);
   const Properties found(vk, handle, extensions);
   const VkPhysicalDeviceProperties& basic = found.all.properties;
@@ -108,7 +108,8 @@ void read_vulkan(const Sysroot& /*root*/, SourceReport& report) {
   report.state.library = vk->library.path();
   report.state.api_version = vulkan::show_version(vk->loader_version);
   const std::vector<VkPhysicalDevice> devices = vk->physical_devices();
-  sight_each(report, std::ssize(devices), [&](int64_t index) { return sight(*vk, devices[index], index); });
+  sight_each(report, std::ssize(devices),
+             [&](int64_t index) { return read_vulkan_device(*vk, devices[index], index); });
 }
 
 }  // namespace rigfit
