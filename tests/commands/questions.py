@@ -1,0 +1,85 @@
+"""Questions with one right answer on any machine, as a command and as a call of the Python package."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass
+from typing import Any, Callable
+
+from bed import ROOT, Bed, machine
+
+# They tell when, where and by which release a record was written.
+PASSING = ("created", "hostname", "rigfit_version", "created_ns", "written_unix_ms")
+JOB = """app = "demo"
+space.rate = [1, 2, 3]
+baseline.rate = 1
+command.run = ["echo", "done at {rate}"]
+metric = { regex = 'at (\\d)', goal = "max" }
+gate.contains = ["done"]
+"""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    command: str
+    call: Callable[[Any], Any]
+    status: int = 0
+
+
+QUESTIONS = [
+    Question("probe", "probe --host laptop.json", lambda lib: lib.load_host("laptop.json")),
+    Question("doctor", "doctor --host broken.json", lambda lib: lib.doctor(host="broken.json"), 1),
+    Question(
+        "occupancy",
+        "occupancy --arch sm_90 --threads 128 --registers 64 --shared 20000",
+        lambda lib: lib.occupancy("sm_90", 128, 64, 20000),
+    ),
+    Question(
+        "select",
+        "select manifest.toml --host h100.json --device 2",
+        lambda lib: lib.select("manifest.toml", host=lib.load_host("h100.json"), device=2),
+    ),
+    Question(
+        "resolve",
+        "resolve speakrs.toml --host h100.json --explain --context batch=32",
+        lambda lib: lib.resolve("speakrs.toml", host=lib.load_host("h100.json"), explain=True, context={"batch": 32}),
+    ),
+    Question("check", "check speakrs.toml --hosts hosts", lambda lib: lib.check("speakrs.toml", hosts="hosts")),
+    Question("check-faults", "check bad.toml job.toml", lambda lib: lib.check("bad.toml", "job.toml"), 1),
+    Question("compare", "compare 1.json 0.json", lambda lib: lib.compare("1.json", "0.json"), 1),
+    Question("fleet", "compare 0.json 1.json 2.json", lambda lib: lib.compare_fleet(["0.json", "1.json", "2.json"]), 1),
+    Question("replay", "tune --replay times.csv --seed 3", lambda lib: lib.replay("times.csv", seed=3)),
+    Question("tuned", "tuned list", lambda lib: lib.tuned()),
+    Question("sensors", "monitor --sensors --sysroot tree", lambda lib: lib.sensors(sysroot="tree"), 1),
+]
+
+
+def steady(value, passing=PASSING):
+    if isinstance(value, dict):
+        return {key: steady(item, passing) for key, item in value.items() if key not in passing}
+    return [steady(item, passing) for item in value] if isinstance(value, list) else value
+
+
+class Questions(Bed):
+    maxDiff = None
+
+    def setUp(self):
+        super().setUp()
+        examples = ROOT / "examples"
+        shutil.copytree(examples / "hosts", self.folder / "hosts")
+        shutil.copy(examples / "hosts/h100-x8.json", self.folder / "h100.json")
+        shutil.copy(examples / "hosts/windows-laptop.json", self.folder / "laptop.json")
+        shutil.copy(examples / "runtimes/manifest.toml", self.folder)
+        shutil.copy(examples / "speakrs/speakrs.toml", self.folder)
+        for number in range(3):
+            self.write(f"{number}.json", machine(f"n{number}", [1 if number else 0.5]))
+        hung = {"cuda": {"status": "timeout", "reason": "no answer within 10 s"}}
+        self.write("broken.json", {**machine()["host"], "backends": hung})
+        self.write("bad.toml", '[defaults]\ntile = 8\n[[class]]\nname = "a"\nwhen = "vendr == 1"\nset.tile = 4\n')
+        self.write("job.toml", JOB)
+        self.write("times.csv", "tile,unroll,time_ms\n8,1,3.5\n8,2,2.25\n16,1,1.5\n16,2,\n")
+        self.write("tree/proc/cpuinfo", "processor\t: 0\nvendor_id\t: GenuineIntel\nmodel name\t: Test CPU\n")
+
+    def answer_of_command(self, question):
+        return steady(self.record(*question.command.split(), status=question.status))
