@@ -59,9 +59,9 @@ Strings paths_for(const Problem& problem) {
   if (dtype == Number::fp32) {
     offer("dots", n <= 6 && k >= 32 * n && m >= n);
     // Rows of 2^n floats would share a few cache sets, which packing avoids.
-    const bool has_few_uses = m > 1 && m <= 256 && n <= 1024 && n % 128 != 0;
-    offer("direct", n <= 96 || has_few_uses || (is_small(problem) && m <= 48));
-    offer("direct_a", m > 48 && (n <= 256 || k <= 128 || is_small(problem)));
+    const bool has_few_uses = m > 1 && m <= 256 && n <= 1024;
+    offer("direct", n <= 96 || (has_few_uses && n % 128 != 0) || (is_small(problem) && m <= 48));
+    offer("direct_a", m > 48 && (n <= 256 || k <= 128 || has_few_uses || is_small(problem)));
   }
   offer("stream", m <= 48 && (n > 32 || paths.empty()));
   offer("blocks", m > 8 && (n > 32 || paths.empty()));
@@ -121,7 +121,7 @@ Value cpu_first_guess(const Problem& problem, const cpu::GemmKernels& kernels, i
   const bool has_long_k = problem.k >= 16 * std::max(problem.m, problem.n) && problem.k >= 1024;
   const int64_t split_m = has_long_k ? 1 : std::clamp<int64_t>(problem.m / (packs_a ? 128 : 8), 1, wanted_parts);
   const int64_t stream_k = problem.m <= tile.rows && problem.m > 1 ? 8 : 64;
-  const int64_t block_k = streams ? stream_k : path == "dots" ? 4096 / problem.n : packs_a ? 384 : 128;
+  const int64_t block_k = streams ? stream_k : path == "dots" ? 4096 / problem.n : packs_a ? 384 : 256;
   const int64_t most_split_k = has_long_k || streams ? wanted_parts / split_m : 1;
   return Value::Object{{"path", path},        {"tile", tile_text(problem, tile)},
                        {"block_k", block_k},  {"block_n", block_n},

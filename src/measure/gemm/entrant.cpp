@@ -33,14 +33,14 @@ class Trials final : public tune::Runner {
         throw Rejected(TrialStatus::over_limit,
                        formatted("its error of {:.2g} is more than twice the library's", error));
       }
-      return seconds > trial_seconds ? seconds : best_time(best);
+      return seconds > trial_seconds ? seconds : time_of(best);
     });
     checked_.push_back({trial, error});
     return trial;
   }
 
   Trial rerun(const Value& config, const std::string& /*contest*/, int64_t /*ordinal*/) override {
-    return attempt(config, [&] { return best_time(std::nullopt); });
+    return attempt(config, [&] { return time_of(std::nullopt); });
   }
 
   void expect(const std::vector<Value>& configs) override {
@@ -85,6 +85,25 @@ class Trials final : public tune::Runner {
     spent_ += now_seconds() - start;
     ++attempts_;
     return trial;
+  }
+
+  // A shared CPU's speed drifts by more than candidates differ. So each is timed just before the first that passed, and
+  // its time is scaled by that one's drift.
+  double time_of(std::optional<double> leader) {
+    const auto reference =
+        std::find_if(checked_.begin(), checked_.end(), [](const Checked& one) { return one.trial.passed(); });
+    if (!bench_.can().runs_on_cpu || reference == checked_.end() || *reference->trial.value > trial_batch_seconds)
+      return best_time(leader);
+    const double reference_seconds = *reference->trial.value;
+
+    const double seconds = best_of_two();
+    contender_.prepare(matrices_.operands(), reference->trial.config);
+    return seconds * reference_seconds / best_of_two();
+  }
+
+  double best_of_two() {
+    const auto batch = [&] { return seconds_per_product(bench_, contender_, trial_batch_seconds / 2); };
+    return std::min(batch(), batch());
   }
 
   // Noise only ever adds time, so of a few short batches the least ranks candidates best.
