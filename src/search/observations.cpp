@@ -6,10 +6,14 @@
 namespace rigfit::tune {
 namespace {
 
+// A new choice costs a whole fit. Making one only when the count has grown by a factor keeps the cost of a trial level.
 constexpr double growth_between_choices = 1.4;
-constexpr size_t least_between_choices = 16;  // after a new best
+constexpr size_t least_between_choices = 16;  // after a new best, which the model should soon know of
+// The model's prior mean. A little better than the median, so that an unknown region looks worth a trial.
 constexpr double usual_quantile = 0.42;
-constexpr double most_excess = 0.2;  // of a log loss over the usual one
+// Of a log loss over the usual one. Without a cap, a few very slow configurations would drown the differences among the
+// good ones.
+constexpr double most_excess = 0.2;
 
 // Where most fail, a failure must be far worse than any success, or nothing would lead away from them.
 double usual_of(const std::vector<double>& sorted, size_t with_failures) {

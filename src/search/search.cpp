@@ -5,15 +5,23 @@
 
 #include "search/axes.hpp"
 
+// Bayesian optimisation over a pool of candidates. A space within the budget is simply tried whole. Otherwise a few
+// opening trials, random or another device's best, seed the surrogate, and each later trial is the candidate that it
+// finds most promising. The pool is the whole space where that can be listed. For a larger space it starts as a random
+// sample, and grows by neighbours of the best point so far.
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t random_openings = 8;
-constexpr size_t openings_from_prior = 3;
-constexpr int sampled_pool = 3000;  // of a space too large to list
+constexpr size_t random_openings = 8;      // enough for a first fit, and a small part of the default budget of 100
+constexpr size_t openings_from_prior = 3;  // more than one, as the other device's best may not run here
+// Each proposal takes time in proportion to the pool. These four end its growth at under 20,000 candidates.
+constexpr int sampled_pool = 3000;
 constexpr int neighbours_each_time = 250;
 constexpr int64_t trials_between_growths = 4;
 constexpr int64_t trials_of_growth = 256;
+// These bound the time that is lost on constraints that almost nothing meets.
+constexpr int64_t attempts_per_draw = 50'000;
+constexpr int most_failed_draws = 20;
 
 }  // namespace
 
@@ -23,15 +31,21 @@ Search::Search(const Space& space, uint64_t seed, int64_t budget, const std::opt
     listed_ = true;
     pool_ = std::move(*all);
     exhaustive_ = std::ssize(pool_) <= budget;
-  }
-  for (int misses = 0, i = 0; !listed_ && i < sampled_pool && misses < 20; ++i) {
-    const auto point = space.draw(random_, 50'000);
-    point ? static_cast<void>(candidate_for(*point)) : static_cast<void>(++misses);
+  } else {
+    for (int failed = 0, i = 0; i < sampled_pool && failed < most_failed_draws; ++i) {
+      if (const auto point = space.draw(random_, attempts_per_draw)) {
+        candidate_for(*point);
+      } else {
+        ++failed;
+      }
+    }
   }
   tried_.resize(pool_.size());
   if (prior) start_from(*prior);
   const size_t wanted = std::min(pool_.size(), opening_.empty() ? random_openings : opening_.size());
-  for (size_t next = 0; exhaustive_ && next < pool_.size(); ++next) opening_.push_back(next);
+  if (exhaustive_) {
+    for (size_t next = 0; next < pool_.size(); ++next) opening_.push_back(next);
+  }
   while (opening_.size() < wanted) {
     const size_t drawn = random_.below(pool_.size());
     if (std::find(opening_.begin(), opening_.end(), drawn) == opening_.end()) opening_.push_back(drawn);
@@ -105,6 +119,7 @@ std::vector<Value> Search::upcoming(size_t most) const {
 }
 
 // The model's losses are levelled off, so it understates its deviations; most of all at first, with no prior to go by.
+// The factors are empirical, and bench/tuning.py shows the effect of a change.
 double Search::exploration() const {
   if (!listed_) return 8;  // neighbours lie so close that the search would creep
   if (prior_trials_used_ > 0) return 3.1;

@@ -88,7 +88,7 @@ bool Space::repair(Point& point, Random& random) const {
 // Parameter by parameter, drawing again as soon as a constraint fails: tight constraints then cost a few draws each,
 // rather than their product.
 std::optional<Point> Space::draw(Random& random, int64_t attempts) const {
-  constexpr int draws_each = 64;
+  constexpr int draws_each = 64;  // then the earlier parameters probably leave this one no value, so all start again
   Scope scope(*this);
   Point point(parameters.size());
   while (attempts > 0) {

@@ -21,6 +21,7 @@ struct Parameter {
 // The configurations that may be tried.
 class Space {
  public:
+  // The surrogate keeps 1 KiB for each listed point, and passes over them all for each trial.
   static constexpr int64_t most_listed = 50'000;
   static constexpr expr::Slot first_parameter_slot = expr::Slot{1} << 48;
 

@@ -7,6 +7,15 @@
 
 #include "search/observations.hpp"
 
+// Gaussian process regression with an exponential kernel and fixed length scales (see axes.cpp).
+//
+// Let L be the Cholesky factor of the observations' covariance, and K the covariances between the pool and the
+// observations. The model keeps B = K L^-T, as `basis_`. The posterior mean is then B (L^-1 y), and a candidate's
+// variance is its prior variance less the squares in its row of B. A new observation adds one row to L and one column
+// to B, and leaves the rest as it is.
+//
+// Another device's results become a "hint": its predicted loss for each candidate. The kernel takes that as one more
+// input, so the model learns from this device's trials how far the hint holds.
 namespace rigfit::tune {
 namespace {
 
@@ -16,18 +25,22 @@ using Eigen::MatrixXd;
 using Eigen::MatrixXf;
 using Eigen::VectorXd;
 
+// The variance of a measurement, as a share of the prior's. It also keeps the factor well conditioned in floats.
 constexpr float noise = 0.003F;
-constexpr float hint_weight = 0.05F;
-constexpr float hint_slope = 0.25F;
-constexpr float hint_trust = 0.3F;
-constexpr size_t least_for_hint = 8;
+// The hint's three effects are all weak, so that a few trials outweigh a hint that misleads.
+constexpr float hint_weight = 0.05F;  // the prior variance of a loss in proportion to the hint
+constexpr float hint_slope = 0.25F;   // how quickly candidates with different hints stop being alike
+constexpr float hint_trust = 0.3F;    // how much of the hint is believed where nothing has been measured
+constexpr size_t least_for_hint = 8;  // fewer trials than a search's random opening show no shape
 constexpr auto most_fitted = static_cast<Index>(Observations::most_chosen);
-constexpr float optimism = 1.5F;  // in deviations
+// In deviations. Late in a search this favours uncertain neighbours of good points, but not the far unknown.
+constexpr float optimism = 1.5F;
 
-// Expected improvement in units of the deviation, at a lead of `z` deviations.
+// Expected improvement in units of the deviation, at a lead of `z` deviations. It is interpolated in a table,
+// since each step needs it for the whole pool.
 float improvement(float z) {
-  constexpr int steps = 64;
-  constexpr int reach = 12;
+  constexpr int steps = 64;  // for each deviation
+  constexpr int reach = 12;  // beyond that it equals 0 or `z`, to a float's precision
   static const std::vector<float> table = [] {
     std::vector<float> values;
     for (int i = -reach * steps; i <= reach * steps + 1; ++i) {
@@ -123,6 +136,7 @@ class Surrogate::Model {
     ArrayXf distance = ArrayXf::Zero(count);
     for (const Index axis : varying_) {
       const auto apart = (points_.col(axis).tail(count).array() - points_(candidate, axis)).abs();
+      // The huge factor and the minimum give `step` wherever the two differ, in a form that Eigen vectorises.
       distance += axes_[axis].slope * apart + (apart * 1e30F).min(axes_[axis].step);
     }
     if (hint_.size() == 0) return (-distance).exp();

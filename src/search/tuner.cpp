@@ -5,7 +5,7 @@
 #include "base/digest.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
-#include "search/contest.hpp"
+#include "search/confirmation.hpp"
 #include "search/search.hpp"
 
 namespace rigfit::tune {
@@ -100,23 +100,23 @@ class Tuner {
   Rerun rerun_among(const std::vector<Finalist>& field) {
     std::string names;
     for (const Finalist& finalist : field) names += canonical_json(trials_[finalist.trial].config);
-    return
-        [this, contest = short_digest(names), ordinal = int64_t{0}](size_t position) mutable -> std::optional<double> {
-          report(true);
-          Trial again = runner_.rerun(trials_[position].config, contest, ordinal++);
-          if (again.passed()) return again.value;
-          again.reason = "on a later run, " + again.reason;
-          trials_[position] = std::move(again);
-          best_ = best_trial();
-          return std::nullopt;
-        };
+    return [this, confirmation = short_digest(names),
+            ordinal = int64_t{0}](size_t position) mutable -> std::optional<double> {
+      report(true);
+      Trial again = runner_.rerun(trials_[position].config, confirmation, ordinal++);
+      if (again.passed()) return again.value;
+      again.reason = "on a later run, " + again.reason;
+      trials_[position] = std::move(again);
+      best_ = best_trial();
+      return std::nullopt;
+    };
   }
 
   [[nodiscard]] Trial confirmed(const Finalist& finalist) const {
     return {trials_[finalist.trial].config, finalist.median()};
   }
 
-  // Returns false when a contender failed on a later run, and the contest must start again without it.
+  // Returns false when a finalist failed on a later run, and the confirmation must start again without it.
   bool decide() {
     const bool has_baseline = options_.baseline && trials_.front().passed();
     std::vector<Finalist> field;
@@ -129,20 +129,21 @@ class Tuner {
       if (has_baseline) result_.best = trials_.front();
       return true;
     }
-    const auto champion = options_.is_noisy ? pick_champion(field, options_.goal, rerun_among(field))
-                                            : Finalist{*best_, {*trials_[*best_].value}};
-    if (!champion) return false;
-    if (has_baseline) return challenge_baseline(*champion);
+    const auto winner = options_.is_noisy ? pick_best_finalist(field, options_.goal, rerun_among(field))
+                                          : Finalist{*best_, {*trials_[*best_].value}};
+    if (!winner) return false;
+    if (has_baseline) return challenge_baseline(*winner);
     result_.verdict = TuningVerdict::best_found;
-    result_.best = confirmed(*champion);
+    result_.best = confirmed(*winner);
     result_.rationale = formatted(
         "the best of {} that passed; {}", field.size(),
         options_.baseline ? "the baseline did not: " + trials_.front().reason : "there is no baseline to compare with");
     return true;
   }
 
-  bool challenge_baseline(const Finalist& champion) {
-    const Duel outcome = duel(champion.trial, 0, options_.goal, options_.margin, rerun_among({champion, {0}}));
+  bool challenge_baseline(const Finalist& winner) {
+    const PairedTest outcome =
+        run_paired_test(winner.trial, 0, options_.goal, options_.margin, rerun_among({winner, {0}}));
     if (outcome.failed) return false;
     const bool won = outcome.verdict == TuningVerdict::improved;
     result_.verdict = outcome.verdict;
@@ -153,7 +154,7 @@ class Tuner {
     result_.rationale = formatted(
         "{} gains {:+.1f}% on the baseline (95% interval {:+.1f}% to {:+.1f}%, {} interleaved pairs), which {} the "
         "{:g}% margin",
-        config_text(trials_[champion.trial].config), 100 * outcome.gain.value, 100 * outcome.gain.low,
+        config_text(trials_[winner.trial].config), 100 * outcome.gain.value, 100 * outcome.gain.low,
         100 * outcome.gain.high, outcome.gain.pairs,
         won                                           ? "clears"
         : outcome.verdict == TuningVerdict::undecided ? "is too noisy to be held against"

@@ -14,8 +14,8 @@ class Runner {
 
   // `best` is the best value so far, by which a hopeless run can be cut short.
   virtual Trial run(const Value& config, std::optional<double> best) = 0;
-  // The same configuration again. `ordinal` counts these within one `contest`, which names the field of contenders.
-  virtual Trial rerun(const Value& config, const std::string& /*contest*/, int64_t /*ordinal*/) {
+  // The same configuration again. `ordinal` counts these within one `confirmation`, which names the field of finalists.
+  virtual Trial rerun(const Value& config, const std::string& /*confirmation*/, int64_t /*ordinal*/) {
     return run(config, std::nullopt);
   }
   // A hint: these will probably be run next.

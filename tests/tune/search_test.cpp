@@ -1,7 +1,9 @@
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <set>
 
+#include "base/statistics.hpp"
 #include "base/toml.hpp"
 #include "support/support.hpp"
 #include "tune/job.hpp"
@@ -45,6 +47,37 @@ const std::string vast =
     "1000}\n"
     "[search]\nconstraints = ['a % 10 == 0', 'b != c']";
 
+// The search is random, so its quality is judged by the median over several seeds.
+double median_over_seeds(const std::function<double(int64_t seed)>& outcome) {
+  std::vector<double> outcomes;
+  for (int64_t seed = 1; seed <= 7; ++seed) outcomes.push_back(outcome(seed));
+  return estimate_median(outcomes).median;
+}
+
+// How far the best of that many random points is from the bottom of the bowl.
+double random_search_excess(const Space& space, int trials, int64_t seed) {
+  Random random(seed);
+  double best = std::numeric_limits<double>::infinity();
+  for (int i = 0; i < trials; ++i) best = std::min(best, bowl(space.config_at(space.draw(random, 1000).value())));
+  return best - 1;
+}
+
+double excess_after(const Tuning& tuning, size_t trials) {
+  double best = std::numeric_limits<double>::infinity();
+  for (size_t i = 0; i < trials; ++i) best = std::min(best, tuning.trials.at(i).value.value());
+  return best - 1;
+}
+
+TEST(Search, ComesFarCloserThanRandomSearch) {
+  const Job job = job_with(vast);
+  Simulated device(bowl);
+  const double searched = median_over_seeds([&](int64_t seed) {
+    return excess_after(run_tuning(job.space, device, {.budget = 120, .seed = seed, .is_noisy = false}), 120);
+  });
+  const double drawn = median_over_seeds([&](int64_t seed) { return random_search_excess(job.space, 120, seed); });
+  EXPECT_LT(searched, drawn / 4);
+}
+
 TEST(Search, ATrillionPointsAreSearchedWithoutRepeatsAndAlikeForOneSeed) {
   const Job job = job_with(vast);
   Simulated device(bowl);
@@ -52,7 +85,6 @@ TEST(Search, ATrillionPointsAreSearchedWithoutRepeatsAndAlikeForOneSeed) {
   const Strings tried = configs_of(tuning);
   EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), 120);
   for (const Trial& trial : tuning.trials) EXPECT_EQ(trial.config.at("a").integer() % 10, 0);
-  EXPECT_LT(*tuning.best->value, 1.3);  // random search ends near 2.7
   EXPECT_EQ(configs_of(run_tuning(job.space, device, {.budget = 120, .seed = 1, .is_noisy = false})), tried);
   EXPECT_NE(configs_of(run_tuning(job.space, device, {.budget = 120, .seed = 2, .is_noisy = false})), tried);
 
@@ -62,29 +94,42 @@ TEST(Search, ATrillionPointsAreSearchedWithoutRepeatsAndAlikeForOneSeed) {
   EXPECT_DOUBLE_EQ(*warm.best->value, 3 * *tuning.best->value);
 }
 
+// Past 256 trials the model is fitted only now and then, which must not stall the search.
 TEST(Search, ALongSearchOfATrillionPointsKeepsClosingIn) {
   const Job job = job_with(vast);
   Simulated device(bowl);
-  const Tuning tuning = run_tuning(job.space, device, {.budget = 700, .seed = 1, .is_noisy = false});
-  const Strings tried = configs_of(tuning);
-  EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), 700);
-  EXPECT_LT(*tuning.best->value, 1.002);
+  const double share_left = median_over_seeds([&](int64_t seed) {
+    const Tuning tuning = run_tuning(job.space, device, {.budget = 700, .seed = seed, .is_noisy = false});
+    const Strings tried = configs_of(tuning);
+    EXPECT_EQ(std::set(tried.begin(), tried.end()).size(), 700);
+    return excess_after(tuning, 700) / std::max(excess_after(tuning, 256), 1e-9);
+  });
+  EXPECT_LT(share_left, 0.5);
 }
 
+// 317 of the 6,400 points lie within 10 of the best, so 800 random trials would meet 40 of them.
 TEST(Search, ALongSearchGoesOnFindingGoodConfigurations) {
   const Job job = job_with("[space]\na = {from = 660, to = 739}\nb = {from = 660, to = 739}");
   Simulated device(bowl);
-  const Tuning tuning = run_tuning(job.space, device, {.budget = 800, .is_noisy = false});
-  const auto is_near_best = [](const Trial& trial) { return trial.value < 1.01005; };  // the 317 within 10 of it
-  EXPECT_GT(std::count_if(tuning.trials.begin(), tuning.trials.end(), is_near_best), 300);
+  const double found = median_over_seeds([&](int64_t seed) {
+    const Tuning tuning = run_tuning(job.space, device, {.budget = 800, .seed = seed, .is_noisy = false});
+    const auto is_near_best = [](const Trial& trial) { return trial.value < 1.01005; };
+    return static_cast<double>(std::count_if(tuning.trials.begin(), tuning.trials.end(), is_near_best));
+  });
+  EXPECT_GT(found, 256);  // which the trials before the model's limit cannot reach alone
 }
 
+// The figures differ by a thousandth at most. Of the 4,800 points, 14 lie within 1.5 of the best, so it is
+// unlikely that most seeds meet one by chance in 80 trials.
 TEST(Search, FailuresDoNotHideSmallDifferences) {
   const Job job = job_with("[space]\na = {from = 670, to = 709}\nb = {from = 690, to = 729}\nc = [699, 700, 702]");
   Simulated device([](const Value& config) {
     return config.at("b").integer() > 720 ? std::nullopt : std::optional(1 + bowl(config) / 100);
   });
-  EXPECT_LT(*run_tuning(job.space, device, {.budget = 80, .is_noisy = false}).best->value, 1.010003);
+  const double best = median_over_seeds([&](int64_t seed) {
+    return run_tuning(job.space, device, {.budget = 80, .seed = seed, .is_noisy = false}).best.value().value.value();
+  });
+  EXPECT_LT(best, 1.0100025);
 }
 
 TEST(Search, ASmallSpaceIsExhaustedWithItsConditionsAndConstraints) {

@@ -1,23 +1,27 @@
-#include "search/contest.hpp"
+#include "search/confirmation.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "base/statistics.hpp"
 
+// Successive halving picks one finalist: each round runs all that are left, once more than the round before, and keeps
+// the better half. A paired t-test then holds that one against the baseline, on new runs only, since the runs that
+// chose it are biased in its favour.
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_finalists = 8;
-constexpr double hopeless_gap = 0.2;
+constexpr size_t most_finalists = 8;  // three rounds of halving
+constexpr double hopeless_gap = 0.2;  // a finalist this far behind is not worth another run, even with 5% of noise
 
-// The duel is judged only at these counts of pairs, since every look is a chance to be fooled.
-struct Look {
+// The test is judged only at these counts of pairs, since each judgement is another chance of a false alarm.
+struct Checkpoint {
   size_t pairs;
   double student_t;  // two-sided 95%, for pairs - 1 degrees of freedom
 };
-constexpr std::array<Look, 4> looks = {{{4, 3.182}, {8, 2.365}, {14, 2.160}, {24, 2.069}}};
+constexpr std::array<Checkpoint, 4> checkpoints = {{{4, 3.182}, {8, 2.365}, {14, 2.160}, {24, 2.069}}};
 
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -36,6 +40,7 @@ Gain gain_of(const std::vector<double>& challenger, const std::vector<double>& b
   const double mean = mean_of(leads);
   for (double& lead : leads) lead = (lead - mean) * (lead - mean);
   const double reach = student_t * std::sqrt(mean_of(leads) / static_cast<double>(leads.size() - 1));
+  // e^700 is nearly the largest finite double.
   const auto as_gain = [&](double lead) { return positive ? std::expm1(std::min(lead, 700.0)) : lead; };
   return {as_gain(mean), as_gain(mean - reach), as_gain(mean + reach), std::ssize(leads)};
 }
@@ -44,7 +49,7 @@ Gain gain_of(const std::vector<double>& challenger, const std::vector<double>& b
 
 double Finalist::median() const { return estimate_median(values).median; }
 
-std::optional<Finalist> pick_champion(std::vector<Finalist> field, Goal goal, const Rerun& rerun) {
+std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun) {
   const auto keep_best = [&](size_t count) {
     std::stable_sort(field.begin(), field.end(), [&](const Finalist& a, const Finalist& b) {
       return goal == Goal::min ? a.median() < b.median() : a.median() > b.median();
@@ -70,21 +75,23 @@ std::optional<Finalist> pick_champion(std::vector<Finalist> field, Goal goal, co
   return std::nullopt;
 }
 
-Duel duel(size_t challenger, size_t baseline, Goal goal, double margin, const Rerun& rerun) {
-  Duel result{.challenger = {challenger}, .baseline = {baseline}};
-  for (const Look& look : looks) {
-    while (result.baseline.values.size() < look.pairs) {
+PairedTest run_paired_test(size_t challenger, size_t baseline, Goal goal, double margin, const Rerun& rerun) {
+  PairedTest result{.challenger = {challenger}, .baseline = {baseline}};
+  for (const Checkpoint& checkpoint : checkpoints) {
+    while (result.baseline.values.size() < checkpoint.pairs) {
       // Each goes first in turn, so that a drift favours neither.
-      const bool challenger_first = result.baseline.values.size() % 2 == 0;
-      for (Finalist* side : {challenger_first ? &result.challenger : &result.baseline,
-                             challenger_first ? &result.baseline : &result.challenger}) {
+      std::array sides = {&result.challenger, &result.baseline};
+      if (result.baseline.values.size() % 2 == 1) std::swap(sides[0], sides[1]);
+      for (Finalist* side : sides) {
         const auto value = rerun(side->trial);
-        if (!value) result.failed = side->trial;
-        if (!value) return result;
+        if (!value) {
+          result.failed = side->trial;
+          return result;
+        }
         side->values.push_back(*value);
       }
     }
-    result.gain = gain_of(result.challenger.values, result.baseline.values, goal, look.student_t);
+    result.gain = gain_of(result.challenger.values, result.baseline.values, goal, checkpoint.student_t);
     if (result.gain.low > margin) result.verdict = TuningVerdict::improved;
     if (result.gain.high <= margin) result.verdict = TuningVerdict::baseline_kept;
     if (result.verdict != TuningVerdict::undecided) break;

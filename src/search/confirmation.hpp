@@ -4,7 +4,7 @@
 
 #include "model/tuning.hpp"
 
-// The search's best figures are partly luck. These run the contenders again, interleaved, on fresh samples.
+// The search's best figures are partly luck. These confirm them by running the finalists again, interleaved.
 namespace rigfit::tune {
 
 // Runs a trial again, by its position. Empty when it fails this time.
@@ -18,9 +18,9 @@ struct Finalist {
 };
 
 // Halves the field of those near the best until one is left. Empty when all of them failed.
-std::optional<Finalist> pick_champion(std::vector<Finalist> field, Goal goal, const Rerun& rerun);
+std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun);
 
-struct Duel {
+struct PairedTest {
   TuningVerdict verdict = TuningVerdict::undecided;
   Finalist challenger;
   Finalist baseline;
@@ -29,6 +29,6 @@ struct Duel {
 };
 
 // `improved` needs the whole interval of the gain above `margin`.
-Duel duel(size_t challenger, size_t baseline, Goal goal, double margin, const Rerun& rerun);
+PairedTest run_paired_test(size_t challenger, size_t baseline, Goal goal, double margin, const Rerun& rerun);
 
 }  // namespace rigfit::tune
