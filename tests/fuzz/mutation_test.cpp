@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "fuzz/targets.hpp"
+#include "platform/files.hpp"
 #include "support/support.hpp"
 
 namespace rigfit::fuzz {
@@ -22,9 +25,17 @@ TEST_P(Mutation, IsReadOrRefusedWithAMessage) {
   EXPECT_GT(accepted, 0) << "no mutation got past the syntax";
 }
 
-TEST_P(Mutation, ThatOnceBrokeItNoLongerDoes) {
-  for (const std::string& input : source_files("tests/fuzz/found", target.name + "-*"))
-    EXPECT_NO_THROW(accepts(target, input)) << input;
+// Each file is named TARGET-WHAT. One that names no target would never be replayed, so that fails too.
+TEST(FuzzerFindings, NoLongerBreakTheirTargets) {
+  const std::string folder = source_path("tests/fuzz/found");
+  const Strings names = list_folder(folder);
+  ASSERT_FALSE(names.empty());
+  for (const std::string& name : names) {
+    const auto target = std::find_if(all_targets().begin(), all_targets().end(),
+                                     [&](const Target& each) { return name.starts_with(each.name + "-"); });
+    ASSERT_NE(target, all_targets().end()) << name << " names no target";
+    EXPECT_NO_THROW(accepts(*target, read_file(folder + "/" + name))) << name;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Inputs, Mutation, ::testing::Range<size_t>(0, all_targets().size()),
