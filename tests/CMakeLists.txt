@@ -47,7 +47,12 @@ if(RIGFIT_CUBLAS_H AND has_cuda_headers)
   set_source_files_properties(drivers/gpu_blas_header_test.cpp PROPERTIES COMPILE_OPTIONS "-isystem${RIGFIT_CUBLAS_H};-DRIGFIT_HAS_CUBLAS_HEADER")
 endif()
 rigfit_precompile(rigfit_tests <gmock/gmock.h> <gtest/gtest.h>)
-gtest_discover_tests(rigfit_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
+# `scripts/test --quick` leaves out the label "slow". It is for tests that take more than about 8 s.
+set(slow_tests VendorFaults.* GpuCheck.* KernelJob.* FaultyKernel.* ProfileGemm.* Checks.AKernelThatSkipsGroups*
+               CudaProfile.EachChip* TuneCommand.TheExamples* Search.ALongSearch*)
+list(JOIN slow_tests ":" slow_tests)
+gtest_discover_tests(rigfit_tests DISCOVERY_TIMEOUT 60 TEST_FILTER "-${slow_tests}" PROPERTIES TIMEOUT 900)
+gtest_discover_tests(rigfit_tests DISCOVERY_TIMEOUT 60 TEST_FILTER "${slow_tests}" PROPERTIES TIMEOUT 900 LABELS slow)
 
 add_subdirectory(api)
 
@@ -61,6 +66,9 @@ function(rigfit_conformance name backend)
   list(APPEND run_ENVIRONMENT "RIGFIT_TEST_GEMM_CASES=${run_GEMM_CASES}")
   add_test(NAME Conformance.${name} COMMAND rigfit_conformance ${backend} "--gtest_filter=${run_FILTER}*")
   set_tests_properties(Conformance.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${run_ENVIRONMENT}")
+  if(NOT name STREQUAL "cpu")
+    set_tests_properties(Conformance.${name} PROPERTIES LABELS slow)
+  endif()
   if(run_FAIL_ON)
     set_tests_properties(Conformance.${name} PROPERTIES FAIL_REGULAR_EXPRESSION "${run_FAIL_ON}")
   endif()

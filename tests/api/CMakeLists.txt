@@ -21,6 +21,6 @@ if(RIGFIT_INSTALL)
   foreach(guide IN ITEMS application workload kernel)
     add_test(NAME Guide.${guide} COMMAND "${RIGFIT_PYTHON}" "${PROJECT_SOURCE_DIR}/tests/guides/follow.py" "${PROJECT_BINARY_DIR}"
                                          "${PROJECT_SOURCE_DIR}/docs/guide-${guide}.md")
-    set_tests_properties(Guide.${guide} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install_manifest)
+    set_tests_properties(Guide.${guide} PROPERTIES TIMEOUT 600 RESOURCE_LOCK install_manifest LABELS slow)
   endforeach()
 endif()

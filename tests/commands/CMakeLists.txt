@@ -19,3 +19,7 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
                        "RIGFIT=$<TARGET_FILE:rigfit>;STANDINS=${standins};RUSTICL=${rusticl};DISK_FAULTS=$<TARGET_FILE:disk_faults>;PYTHONPATH=${PROJECT_SOURCE_DIR}/bench:${RIGFIT_CUDA_ROOT}/../checkers")
 endforeach()
+
+set(slow_scripts cluster damage disk_faults input_files right_result rusticl users_files)
+list(TRANSFORM slow_scripts PREPEND Commands.)
+set_tests_properties(${slow_scripts} PROPERTIES LABELS slow)
