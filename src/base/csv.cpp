@@ -203,7 +203,8 @@ std::optional<double> NumberColumn::read(const std::string& cell, int line) cons
     throw InputError(line, formatted("'{}' may be a thousand or a fraction; write it without the comma", cell));
   const char mark = decimal_mark_.value_or('.');
   std::string plain = cell.substr(cell.starts_with('+') ? 1 : 0);
-  for (const char grouping : {mark == '.' ? ',' : '.', ' ', '\''}) {
+  const char other_mark = mark == '.' ? ',' : '.';
+  for (const char grouping : {other_mark, ' ', '\''}) {
     if (plain.find(grouping) == std::string::npos) continue;
     if (!could_be_grouped(plain.substr(0, plain.find(mark)), grouping)) return std::nullopt;
     std::erase(plain, grouping);

@@ -55,7 +55,7 @@ bool is_pickle(std::string_view start) {
 }  // namespace
 
 std::optional<std::string> binary_format_of(std::string_view start) {
-  constexpr size_t most_searched = 65536;
+  constexpr size_t most_searched = 65536;  // the telling names come early, and the file may be gigabytes
   for (const Signature& signature : signatures) {
     if (start.starts_with(signature.bytes)) return signature.format;
   }

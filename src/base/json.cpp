@@ -231,7 +231,9 @@ void write_cbor(const Value& value, std::string& bytes) {
 }
 
 void sort_keys(Value& value) {
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) sort_keys(value.items()[i]);
+  if (value.is_array()) {
+    for (Value& item : value.items()) sort_keys(item);
+  }
   if (!value.is_object()) return;
   for (Value::Member& member : value.members()) sort_keys(member.value);
   std::sort(value.members().begin(), value.members().end(), [](const auto& a, const auto& b) { return a.key < b.key; });

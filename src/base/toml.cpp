@@ -14,7 +14,7 @@ InputError too_deep(int line) { return {line, formatted("nested more than {} dee
 
 // The parser limits brackets but not dotted keys, and would overflow the stack on one of enormous length.
 void refuse_endless_keys(std::string_view text) {
-  constexpr int most_dots = 2000;
+  constexpr int most_dots = 2000;  // leaves room for a long list of floats on one line
   int line = 1;
   int dots = 0;
   for (const char c : text) {
@@ -74,6 +74,10 @@ void refuse_unknown_keys(const Value& table, const Strings& known) {
   for (const Value::Member& member : table.members()) {
     if (!has(known, member.key)) throw InputError(member.value.line(), unknown_name("key", member.key, known));
   }
+}
+
+Value::Array as_list(const Value& one_or_many) {
+  return one_or_many.is_array() ? one_or_many.items() : Value::Array{one_or_many};
 }
 
 }  // namespace rigfit

@@ -8,7 +8,7 @@
 namespace rigfit::expr {
 namespace {
 
-constexpr size_t max_sequence = 65536;
+constexpr size_t max_sequence = 65536;  // so that `'x' * n` in a file cannot exhaust the memory
 constexpr int64_t lowest = std::numeric_limits<int64_t>::min();
 
 [[noreturn]] void overflow() { throw Fault{"overflow: the result does not fit in 64 bits"}; }
@@ -151,8 +151,9 @@ Value rounded(const Value& value, int64_t digits) {
 Value in_lower_case(const Value& value) {
   if (value.is_text()) return lowercase(value.text()) == "rocm" ? "hip" : lowercase(value.text());
   Value folded = value;
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i)
-    folded.items()[i] = in_lower_case(value.items()[i]);
+  if (folded.is_array()) {
+    for (Value& item : folded.items()) item = in_lower_case(item);
+  }
   return folded;
 }
 

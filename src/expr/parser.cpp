@@ -6,6 +6,8 @@
 #include "base/units.hpp"
 #include "expr/lexer.hpp"
 
+// A recursive-descent parser with Python's precedence, which climbs the table below for the binary operators. Names are
+// bound to slots as they are read, so an unknown one is an error at once and evaluation looks nothing up.
 namespace rigfit::expr {
 namespace {
 

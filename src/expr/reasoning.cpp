@@ -5,6 +5,8 @@
 
 #include "expr/operations.hpp"
 
+// The proofs follow the conditions' structure: they take `and`, `or` and `not` apart, and then compare ranges or
+// patterns, or try each value that a premise leaves. That is sound but not complete, which suits a linter.
 namespace rigfit::expr {
 namespace {
 

@@ -66,9 +66,9 @@ struct Fault {
   std::optional<uint32_t> at;
 };
 
-inline constexpr size_t max_depth = 64;    // of brackets and prefix operators
-inline constexpr size_t max_height = 256;  // of the tree, which a long sum also builds
-inline constexpr size_t max_nodes = 20'000;
+inline constexpr size_t max_depth = 64;      // of brackets and prefix operators
+inline constexpr size_t max_height = 256;    // of the tree, which a long sum also builds
+inline constexpr size_t max_nodes = 20'000;  // bounds the time of an evaluation
 
 Node parse(std::string_view source, const Names& names);
 

@@ -33,8 +33,9 @@ std::vector<int> usable_cpus(const Sysroot& root) {
   std::vector<int> cpus;
   std::vector<int> siblings;
   std::set<std::string> cores;
-  for (const int cpu :
-       root.is_live() ? allowed_cpus() : parse_cpu_list(root.text("/sys/devices/system/cpu/online").value_or(""))) {
+  const std::vector<int> allowed =
+      root.is_live() ? allowed_cpus() : parse_cpu_list(root.text("/sys/devices/system/cpu/online").value_or(""));
+  for (const int cpu : allowed) {
     (cores.insert(core_of(root, cpu)).second ? cpus : siblings).push_back(cpu);
   }
   cpus.insert(cpus.end(), siblings.begin(), siblings.end());

@@ -20,7 +20,8 @@ std::string draft_path(const std::string& target, uint64_t thread_id) {
 void remove_abandoned_drafts(const std::string& saved) {
   const std::string folder = parent_of(saved);
   const auto now = file_status(saved);
-  for (const std::string& name : now ? list_folder(folder) : Strings{}) {
+  if (!now) return;
+  for (const std::string& name : list_folder(folder)) {
     const auto draft = glob_match(".*.rigfit-*-*.tmp", name) ? file_status(folder + "/" + name) : std::nullopt;
     try {
       if (draft && draft->modified_ns < now->modified_ns - abandoned_after_ns) remove_file(folder + "/" + name);

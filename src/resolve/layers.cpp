@@ -77,17 +77,17 @@ void mark_stale_recipes(Policy& policy, Freshness& freshness, const Facts& facts
 void add_set_values(Policy& policy, const Strings& pairs) {
   PlainValues values;
   for (const std::string& pair : pairs) {
-    const auto [key, text] = key_and_value(pair, "--set");
+    const auto [key, text] = key_and_value(pair, "an override");
     const auto position = policy.keys.find(key);
-    if (!position) throw InputError(0, "--set: " + unknown_name("key", key, policy.keys.names()));
+    if (!position) throw InputError(0, "cannot override: " + unknown_name("key", key, policy.keys.names()));
     try {
       const Value* example = policy.example_of(*position);
       values[key].value = typed_like(text, example != nullptr ? *example : Value());
     } catch (const InputError& error) {
-      throw InputError(0, formatted("--set {}: {}", key, error.cause()));
+      throw InputError(0, formatted("cannot override {}: {}", key, error.cause()));
     }
   }
-  Entry entry{.level = Level::override, .name = "--set"};
+  Entry entry{.level = Level::override, .name = "--set"};  // the name is part of the released answer
   add_values(entry, values, policy.keys);
   policy.entries.insert(policy.entries.begin(), std::move(entry));
 }

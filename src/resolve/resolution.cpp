@@ -6,10 +6,16 @@
 
 #include "base/format.hpp"
 
+// A policy's entries are sorted from the highest level to the lowest. `Binding` drops, once, those that can never apply
+// to this device. Each context then takes three steps:
+//   1. Keep the entries whose condition holds and whose result is not stale.
+//   2. Admit them in order. An entry is rejected whole if one of its values breaks a guard, or if it was measured and
+//      disagrees with a measured entry above it. The first admitted entry that sets a key wins that key.
+//   3. Compute the formulas that read other keys. If one fails, reject its entry and go back to step 2.
 namespace rigfit {
 namespace {
 
-constexpr size_t max_formula_depth = 64;
+constexpr size_t max_formula_depth = 64;  // bounds the recursion, and so also ends a cycle
 
 const Value& unknown() {
   static const Value none;

@@ -228,8 +228,7 @@ class Loader {
         for (const Value& item : list.items()) entry.depends.push_back(read_dependency(item));
       });
       with(table, "waives", [&](const Value& names) {
-        for (const Value& name : names.is_array() ? names.items() : Value::Array{names})
-          entry.waives.push_back(waivers_.emplace_back(name).text());
+        for (const Value& name : as_list(names)) entry.waives.push_back(waivers_.emplace_back(name).text());
       });
     } else {
       with(table, "evidence", [&](const Value& text) { entry.evidence = text.text(); });

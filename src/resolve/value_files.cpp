@@ -11,14 +11,16 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t max_include_depth = 16;
+constexpr size_t max_include_depth = 16;  // ends a cycle through links or "..", whose paths never repeat
 
 void require_finite(const Value& value, const std::string& file) {
   if (value.is_number() && !std::isfinite(value.number()))
     throw InputError(value.line(), "a setting may not be inf or nan", file);
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) require_finite(value.items()[i], file);
-  for (size_t i = 0; value.is_object() && i < value.members().size(); ++i)
-    require_finite(value.members()[i].value, file);
+  if (value.is_array()) {
+    for (const Value& item : value.items()) require_finite(item, file);
+  } else if (value.is_object()) {
+    for (const Value::Member& member : value.members()) require_finite(member.value, file);
+  }
 }
 
 void flatten_into(PlainValues& flat, const Value& table, const std::string& prefix, const std::string& file) {
@@ -55,7 +57,7 @@ const PlainValues& ValueFiles::load(const std::string& path) {
 
 PlainValues ValueFiles::include(const Value& names, const std::string& from) {
   PlainValues merged;
-  for (const Value& name : names.is_array() ? names.items() : Value::Array{names}) {
+  for (const Value& name : as_list(names)) {
     const Place place{from, name.line()};
     const std::string path = path_beside(from, name.text());
     if (has(open_, path) || path == path_beside(from, file_name_of(from))) {

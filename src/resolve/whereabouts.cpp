@@ -8,6 +8,7 @@
 namespace rigfit {
 namespace {
 
+// How deep in its project a job may lie, as in tools/tuning/jobs. Each level adds a look at the disk to every start-up.
 constexpr size_t most_subfolders = 3;
 
 bool is_code(const Dependency& dependency) {
@@ -128,7 +129,8 @@ std::string Whereabouts::path_of(const Dependency& dependency, const std::vector
   if (dependency.name.empty()) return dependency.path;
   // Without a file to know the project by, a folder of that name is taken only where the caller stands.
   if (folder || landmarks(all).empty()) {
-    for (const std::string& place : {folder ? folder->path : "", project_, working_folder_}) {
+    const std::string found = folder ? folder->path : "";
+    for (const std::string& place : {found, project_, working_folder_}) {
       if (!place.empty() && path_exists(path_under(place, dependency.name))) return path_under(place, dependency.name);
     }
   }

@@ -35,6 +35,17 @@ TEST_F(Lookup, GoesUpwardThenToTheUsersFolderAndStopsAtABrokenFile) {
   EXPECT_EQ(look_up().status, 2);
 }
 
+TEST_F(Lookup, TheSystemsFoldersComeInOrderAfterTheUsers) {
+  variables["XDG_CONFIG_DIRS"] = "relative:" + folder.path("site") + ":" + folder.path("vendor");
+  folder.write("relative/rigfit/my-app.toml", "defaults.n = 0");
+  folder.write("vendor/rigfit/my-app.toml", "defaults.n = 1");
+  EXPECT_EQ(look_up().out, "n = 1\n");
+  folder.write("site/rigfit/my-app.toml", "defaults.n = 2");
+  EXPECT_EQ(look_up().out, "n = 2\n");
+  folder.write("config/rigfit/my-app.toml", "defaults.n = 3");
+  EXPECT_EQ(look_up().out, "n = 3\n");
+}
+
 TEST_F(Lookup, AMissingOverrideFileIsAWarningUnlessStrictAndABrokenOneAnError) {
   folder.write("config/gpu/my-app.toml", "defaults.n = 1");
   variables["MY_APP_GPU_PROFILE"] = folder.path("gone.toml");

@@ -43,6 +43,7 @@ std::string machine_file(const std::string& name) {
 Session::Session() {
   variables = {{"RIGFIT_HOME", folder.path("home")},
                {"XDG_CONFIG_HOME", folder.path("config")},
+               {"XDG_CONFIG_DIRS", folder.path("system-config")},
                {"RIGFIT_DEVICE_LOCK", ""},  // or tests that run together would wait for each other
                {"RIGFIT_CUDA_PATH", ""},
                {"OCL_ICD_VENDORS", folder.path("none")},

@@ -41,7 +41,7 @@ bool set_lock(const Descriptor& file, int64_t slot, short type) {
 
 // Making a folder is atomic on every file system. One that stands still for long is a dead holder's.
 void make_marker(const std::string& marker) {
-  constexpr double patience_seconds = 10;
+  constexpr double patience_seconds = 10;  // far longer than the one save that the marker guards
   constexpr useconds_t pause_microseconds = 10'000;
   int64_t seen_ns = 0;
   double since = now_seconds();

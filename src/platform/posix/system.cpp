@@ -79,8 +79,9 @@ Strings config_folders() {
   } else if (const auto home = environment_variable("HOME"); home && !home->empty()) {
     folders.push_back(*home + "/.config/rigfit");
   }
-  const std::string system_wide = environment_variable("XDG_CONFIG_DIRS").value_or("");
-  for (const std::string& folder : split(system_wide.empty() ? "/etc/xdg" : system_wide, ':')) {
+  std::string system_wide = environment_variable("XDG_CONFIG_DIRS").value_or("");
+  if (system_wide.empty()) system_wide = "/etc/xdg";
+  for (const std::string& folder : split(system_wide, ':')) {
     if (folder.starts_with('/')) folders.push_back(folder + "/rigfit");
   }
   return folders;

@@ -22,8 +22,9 @@ std::optional<std::string> make_temporary_folder(std::string_view name_start) {
 void remove_tree(const std::string& folder) {
   const std::wstring native = win32::native_path(folder);
   const DWORD kind = ::GetFileAttributesW(native.c_str()) & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT);
-  for (const std::string& name : kind == FILE_ATTRIBUTE_DIRECTORY ? list_folder(folder) : Strings{})
-    remove_tree(folder + "/" + name);
+  if (kind == FILE_ATTRIBUTE_DIRECTORY) {  // and not a link to one
+    for (const std::string& name : list_folder(folder)) remove_tree(folder + "/" + name);
+  }
   if (::RemoveDirectoryW(native.c_str()) == 0) ::DeleteFileW(native.c_str());
 }
 

@@ -33,7 +33,7 @@ std::vector<Box> both(std::vector<Box> a, std::vector<Box> b) {
   constexpr size_t most_combinations = 64;
   if (a.size() < b.size()) std::swap(a, b);
   if (b.size() > 1 && a.size() * b.size() > most_combinations) return a;
-  constexpr size_t most_spans = 16;
+  constexpr size_t most_spans = 16;  // a box with fewer spans is only wider, which is safe too
   std::vector<Box> combined;
   for (const Box& one : a) {
     for (const Box& other : b) {
