@@ -35,7 +35,7 @@ void Scorecard::attempt(const std::string& target, const std::function<void()>& 
 void Scorecard::vet(const Findings& findings) {
   const auto row_of = [](const Subject& subject) { return subject.name + " " + json_line(subject.params); };
   for (const Skip& skip : findings.skipped) {
-    if (skip.reason.starts_with(Skip::wrong_result)) judge(row_of(skip.subject), skip.reason, false);
+    if (skip.cause == SkipCause::wrong_result) judge(row_of(skip.subject), skip.reason, false);
   }
   for (const Measurement& figure : findings.measurements) {
     if (has(figure.flags, flag::above_ceiling)) judge(row_of(figure.subject), "the figure is above its ceiling", false);

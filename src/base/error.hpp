@@ -27,9 +27,16 @@ class Error : public std::runtime_error {
 // Bad input at a place. Parsers know the line; `in_file` adds the file's name.
 class InputError : public Error {
  public:
-  InputError(int line, const std::string& cause, const std::string& file = {})
-      : Error(Failure::bad_input, place(file, line) + cause), line_(line), cause_(cause), file_(file) {}
+  enum class Kind {
+    malformed,
+    unknown_value,  // a name that no enumerator has: a typo, or the word of a later release
+    newer_version,
+  };
 
+  InputError(int line, const std::string& cause, const std::string& file = {}, Kind kind = Kind::malformed)
+      : Error(Failure::bad_input, place(file, line) + cause), line_(line), kind_(kind), cause_(cause), file_(file) {}
+
+  [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] int line() const { return line_; }
   [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] const std::string& file() const { return file_; }
@@ -42,6 +49,7 @@ class InputError : public Error {
   }
 
   int line_;
+  Kind kind_;
   std::string cause_;
   std::string file_;
 };
@@ -52,7 +60,7 @@ auto in_file(const std::string& file, Read&& read) {
     return std::forward<Read>(read)();
   } catch (const InputError& error) {
     if (error.has_file()) throw;
-    throw InputError(error.line(), error.cause(), file);
+    throw InputError(error.line(), error.cause(), file, error.kind());
   }
 }
 

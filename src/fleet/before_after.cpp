@@ -142,7 +142,7 @@ std::string loss_of(const Subject& subject, bool is_paired, const Profile& befor
     const Subject& about = skip.subject;
     const bool is_it = about.device == subject.device && about.backend == subject.backend &&
                        about.name == subject.name && (about.params.members().empty() || about.params == subject.params);
-    if (is_it && is_fault(skip)) return skip.reason;
+    if (is_it && is_fault(skip.cause)) return skip.reason;
   }
   return {};
 }

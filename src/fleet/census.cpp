@@ -57,7 +57,7 @@ void Census::add(size_t file, const Profile& profile) {
   };
   for (const Skip& skip : profile.skipped) {
     const Device* device = profile.host.find(skip.subject.device);
-    if (device == nullptr || !is_fault(skip)) continue;
+    if (device == nullptr || !is_fault(skip.cause)) continue;
     const size_t position = position_of(*device, skip.subject.backend);
     members[position].faults.push_back(skip);
   }
@@ -68,7 +68,8 @@ void Census::add(size_t file, const Profile& profile) {
     const size_t position = position_of(*device, subject.backend);
     note_conditions(members[position], figure);
     if (!(figure.value > 0)) {
-      members[position].faults.push_back({subject, formatted("a value of {:g}", figure.value)});
+      members[position].faults.push_back(
+          {subject, SkipCause::wrong_result, formatted("a value of {:g}", figure.value)});
       continue;
     }
 

@@ -72,7 +72,7 @@ void describe(Fields& fields, UnitLimits& limits) {
 
 void describe(Fields& fields, MatrixUnits& units) {
   fields.required("present", units.present);
-  if (!units.present) return;
+  if (fields.is_writing() && !units.present) return;
   fields.optional("generation", units.generation);
   fields.optional("formats", units.formats);
   fields.defaulted("sparse_formats", units.sparse_formats);

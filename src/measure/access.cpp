@@ -105,16 +105,16 @@ void add_coalescing_width(Bench& bench, const std::vector<double>& rates) {
   constexpr const char* name = "bandwidth.coalescing_width";
   for (size_t i = rates.size() - 1; i > 0; --i) {
     if (rates[i] > 0.65 * rates[i - 1]) continue;
-    if (i + 1 == rates.size()) return bench.skip(name, "not observed: the rate still halves at the largest stride");
+    if (i + 1 == rates.size()) return bench.skip(name, NotObserved("the rate still halves at the largest stride"));
     const auto bytes = static_cast<double>(word_bytes << i);
     return bench.add({.subject = Subject{.name = name},
                       .value = bytes,
-                      .unit = "B",
+
                       .low = bytes,
                       .high = bytes,
                       .origin = "derived"});
   }
-  bench.skip(name, "not observed: no doubling of the stride halves the rate");
+  bench.skip(name, NotObserved("no doubling of the stride halves the rate"));
 }
 
 }  // namespace

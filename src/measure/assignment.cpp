@@ -17,10 +17,10 @@ Answer attempt(Step step) {
   try {
     step(answer.findings);
   } catch (const Error& error) {
-    answer.failure = error.what();
+    answer.failure = StepFailure{cause_of(error), error.what()};
     answer.needs_restart = error.failure() != Failure::unsupported;
   } catch (const std::bad_alloc&) {
-    answer.failure = "out of host memory";
+    answer.failure = StepFailure{SkipCause::out_of_memory, "out of host memory"};
     answer.needs_restart = true;
   }
   return answer;
@@ -56,7 +56,7 @@ void add_shares(Assignment& job, Bench& bench, double deadline, std::vector<Meas
 }
 
 void serve_problems(Assignment& job, Bench& bench, double start, const SendMessage& send) {
-  constexpr Benchmark benchmark{gemm::figure_name, "FLOP/s", "tuned-in-turns/1"};
+  constexpr Benchmark benchmark{gemm::figure_name, "tuned-in-turns/1"};
   constexpr double least_seconds = 1;  // below this, fewer shapes are worth more than worse figures
   const double deadline = start + job.problems_seconds;
   std::optional<gemm::Lineup> lineup;
@@ -104,6 +104,11 @@ void describe(Fields& fields, Step& step) {
   fields.required("benchmark", step.benchmark);
   fields.required("seconds_each", step.seconds_each);
   fields.required("starts_round", step.starts_round);
+}
+
+void describe(Fields& fields, StepFailure& failure) {
+  fields.required("cause", failure.cause);
+  fields.required("reason", failure.reason);
 }
 
 void describe(Fields& fields, Answer& answer) {

@@ -28,15 +28,22 @@ struct Step {
   bool starts_round = false;  // and so takes fresh buffers
 };
 
+// What ended a step.
+struct StepFailure {
+  SkipCause cause = SkipCause::failed;
+  std::string reason;
+};
+
 struct Answer {
   Findings findings;
-  std::string failure;         // of what is not among the findings
-  bool needs_restart = false;  // the driver's state is suspect, and the worker has stopped
+  std::optional<StepFailure> failure;  // of what is not among the findings
+  bool needs_restart = false;          // the driver's state is suspect, and the worker has stopped
 };
 
 void describe(Fields& fields, Scope& scope);
 void describe(Fields& fields, Assignment& assignment);
 void describe(Fields& fields, Step& step);
+void describe(Fields& fields, StepFailure& failure);
 void describe(Fields& fields, Answer& answer);
 
 // The worker's side.

@@ -95,7 +95,7 @@ Measurement Bench::measure(const TimedRun& run, int64_t work, std::optional<doub
   Watch watch(*telemetry);
   const TimedRun watched = [&](int64_t units) {
     const double seconds = run(units);
-    watch.look();
+    watch.sample();
     return seconds;
   };
   Sampled sampled;
@@ -122,7 +122,7 @@ std::vector<Measurement> Bench::measure_in_turns(const std::vector<std::function
     for (size_t place = 0; place < turns.size(); ++place) {
       const size_t i = (place + round) % turns.size();
       times[i].push_back(turns[i]());
-      watch.look();
+      watch.sample();
     }
   }
   const double foreign_share = load.share_since_start();
@@ -165,8 +165,12 @@ void Bench::count_joules(const std::function<void()>& benchmark) {
   }
 }
 
-void Bench::skip(const std::string& name, const std::string& reason, const Value& params) {
-  findings.skipped.push_back({Subject{.name = name, .params = params}, reason});
+void Bench::skip(const std::string& name, const Error& error, const Value& params) {
+  skip(name, cause_of(error), error.what(), params);
+}
+
+void Bench::skip(const std::string& name, SkipCause cause, const std::string& reason, const Value& params) {
+  findings.skipped.push_back({Subject{.name = name, .params = params}, cause, reason});
 }
 
 void Bench::add_or_skip(const Value& params, const std::function<Measurement()>& measure_point,
@@ -177,7 +181,7 @@ void Bench::add_or_skip(const Value& params, const std::function<Measurement()>&
     add(std::move(figure));
   } catch (const Error& error) {
     if (error.failure() != Failure::unsupported && error.failure() != Failure::wrong_result) throw;
-    skip(name, error.what(), params);
+    skip(name, error, params);
   }
 }
 

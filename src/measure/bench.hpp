@@ -62,7 +62,8 @@ class Bench {
   // A row without a name takes the benchmark's.
   [[nodiscard]] bool wants(const std::string& name) const { return scope.wanted.empty() || has(scope.wanted, name); }
   void add(Measurement figure) { findings.measurements.push_back(std::move(figure)); }
-  void skip(const std::string& name, const std::string& reason, const Value& params = Value::Object{});
+  void skip(const std::string& name, const Error& error, const Value& params = Value::Object{});
+  void skip(const std::string& name, SkipCause cause, const std::string& reason, const Value& params = Value::Object{});
   // For one point of a sweep, which goes on if that point is unsupported or wrong.
   void add_or_skip(const Value& params, const std::function<Measurement()>& measure_point,
                    const std::string& name = {});

@@ -9,17 +9,20 @@ namespace rigfit {
 struct Benchmark {
   enum class Set { quick, full };
 
-  std::string_view name;  // of its figures, unless `yields` lists others
-  std::string_view unit;
+  enum class Kind {
+    usual,
+    of_the_queue,  // it times the device's queue, which the CPU back end does not have
+    in_one_piece,  // it needs all its time at once, and so is not repeated in rounds
+  };
+
+  std::string_view name;    // as in the catalogue of figures
   std::string_view method;  // changes whenever old figures stop being comparable
   Set set;
   double weight;  // its time, in that of single figures, when it sweeps
   void (*run)(Bench&);
-  std::string_view yields = {};  // globs over measurement_names(), apart by spaces
+  Kind kind = Kind::usual;
 
   [[nodiscard]] Strings figure_names() const;
-  [[nodiscard]] bool needs_device_queue() const;  // and so is meaningless on the CPU back end
-  [[nodiscard]] bool repeats() const;             // in rounds; the others need all their time in one piece
 };
 
 // In the order in which they run.

@@ -9,10 +9,8 @@
 namespace rigfit {
 namespace {
 
-[[noreturn]] void not_observed(const std::string& seen) { throw Error(Failure::unsupported, "not observed: " + seen); }
-
 double quickest(Chase& chase, const Ring& ring) {
-  if (ring.bytes < ring.stride) not_observed("the level is too small for the experiment");
+  if (ring.bytes < ring.stride) throw NotObserved("the level is too small for the experiment");
   chase.lay(ring);
   return chase.quickest_hop();
 }
@@ -56,21 +54,21 @@ std::optional<int64_t> line_at(Chase& chase, int64_t footprint_bytes, int repeat
 
 int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats, bool on_cpu) {
   constexpr int64_t most_eighths = 12;
-  if (cache.bytes * most_eighths / 8 > cache.room_bytes) not_observed("too little memory may be used");
+  if (cache.bytes * most_eighths / 8 > cache.room_bytes) throw NotObserved("too little memory may be used");
   // A CPU may fetch each missed line's neighbour, which evicts more lines and so keeps the misses going. The smallest
   // ring that overflows escapes that. It is also near the noise, so its answer must repeat.
   for (int64_t eighths = on_cpu ? 7 : most_eighths; eighths <= most_eighths; ++eighths) {
     const auto line = line_at(chase, cache.bytes * eighths / 8, repeats);
     if (line && (!on_cpu || line == line_at(chase, cache.bytes * eighths / 8, repeats))) return *line;
   }
-  not_observed("no stride up to 512 B steadily makes an oversized ring fit");
+  throw NotObserved("no stride up to 512 B steadily makes an oversized ring fit");
 }
 
 // Walking up through too much memory, a hop misses only when it enters a new sector.
 int64_t observe_sector(Chase& chase, const ObservedCache& cache) {
   const int64_t bytes = std::min(cache.room_bytes, 4 * cache.bytes) / 256 * 256;
   const double always = quickest(chase, {bytes, 256, Ring::Order::ascending});
-  if (always < 1.5 * cache.hit_seconds) not_observed("the cache fetches ahead");
+  if (always < 1.5 * cache.hit_seconds) throw NotObserved("the cache fetches ahead");
   int64_t stride = 8;
   while (stride < 256 &&
          quickest(chase, {bytes, stride, Ring::Order::ascending}) < always - 0.25 * (always - cache.hit_seconds))
@@ -82,10 +80,10 @@ int64_t observe_ways(Chase& chase, const ObservedCache& cache) {
   // The smallest stride that serves from four ways up: larger ones also crowd the TLB's sets.
   const int64_t stride = floor_to_power_of_two(cache.bytes * 7 / 4) / 4;
   const auto ways = ways_at(chase, cache, stride);
-  if (!ways || *ways < 2) not_observed("addresses a power of two apart do not meet in one set");
+  if (!ways || *ways < 2) throw NotObserved("addresses a power of two apart do not meet in one set");
   const double way_bytes = std::log2(static_cast<double>(cache.bytes) / static_cast<double>(*ways));
   if (ways != ways_at(chase, cache, 2 * stride) || std::abs(way_bytes - std::round(way_bytes)) > 0.33)
-    not_observed("the conflicts do not fit a plain set-associative cache of this size");
+    throw NotObserved("the conflicts do not fit a plain set-associative cache of this size");
   return *ways;
 }
 
@@ -93,7 +91,7 @@ Measurement reread_bandwidth(Bench& bench, int64_t footprint_bytes) {
   const Capabilities& can = bench.can();
   const int64_t turn_bytes = 4 * can.group_size * can.vector_bytes;
   const int64_t bytes = floor_to_power_of_two(std::min(footprint_bytes, can.max_loop_turns * turn_bytes));
-  if (bytes < turn_bytes) not_observed("the level is too small for a group's reads");
+  if (bytes < turn_bytes) throw NotObserved("the level is too small for a group's reads");
   const int64_t lap_turns = bytes / turn_bytes;
   const int64_t groups = bench.groups_to_fill(can.runs_on_cpu ? 1 : 8, 4 * can.group_size);
   const std::vector<uint32_t> words = pattern_words(0, bytes / 4);
@@ -119,7 +117,7 @@ Measurement reread_bandwidth(Bench& bench, int64_t footprint_bytes) {
     if (const auto expected = static_cast<uint32_t>(lap_sums[item % lap_sums.size()] * laps); found[item] != expected)
       wrong_result(formatted("sum {} is {:#010x}, not {:#010x}", item, found[item], expected));
   }
-  figure.unit = "B/s";
+
   figure.method = "reread/1";
   figure.details.set("working_set_bytes", bytes);
   return figure;

@@ -2,7 +2,7 @@
 
 #include "measure/chase.hpp"
 
-// Experiments on one cache level whose capacity is known. Each throws Failure::unsupported, with what it saw, where
+// Experiments on one cache level whose capacity is known. Each throws NotObserved, with what it saw, where
 // the property does not show.
 namespace rigfit {
 

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "base/units.hpp"
-#include "model/profile.hpp"
 
 namespace rigfit {
 
@@ -32,7 +31,8 @@ void poison(Buffer& buffer, int64_t offset, int64_t bytes) {
 }
 
 void wrong_result(const std::string& evidence) {
-  throw Error(Failure::wrong_result, std::string(Skip::wrong_result) + evidence);
+  // Release 0.1 may read the stored row, and knows a wrong result by these words.
+  throw Error(Failure::wrong_result, "wrong result: " + evidence);
 }
 
 }  // namespace rigfit

@@ -33,8 +33,9 @@ int64_t largest_ring(Bench& bench) {
   return bytes / KiB * KiB;
 }
 
-Measurement exact(double value, const char* unit) {
-  return {.value = value, .unit = unit, .low = value, .high = value};
+Measurement exact(int64_t count) {
+  const auto value = static_cast<double>(count);
+  return {.value = value, .low = value, .high = value};
 }
 
 class Hierarchy {
@@ -126,15 +127,14 @@ class Hierarchy {
 
   void report(size_t number, const Value& params, const CurveLevel& level, const Measurement& hit,
               const Measurement& miss) {
-    Measurement size{
-        .value = static_cast<double>(level.bytes), .unit = "B", .low = level.low_bytes, .high = level.high_bytes};
+    Measurement size{.value = static_cast<double>(level.bytes), .low = level.low_bytes, .high = level.high_bytes};
     if (busy_) size.flags.emplace_back(flag::busy);
     if (advertised_[number]) size.details.set("advertised_bytes", *advertised_[number]);
     if (is_in_doubt(number, level.bytes)) size.flags.emplace_back(flag::unsure);
     add(name(number, "size"), params, size);
     add(name(number, "latency"), params, hit);
     if (miss.value <= hit.value)
-      return bench_.skip(name(number, "miss_penalty"), "not observed: the next level was no slower", params);
+      return bench_.skip(name(number, "miss_penalty"), NotObserved("the next level was no slower"), params);
     Measurement penalty{.value = miss.value - hit.value,
                         .low = std::max(0.0, *miss.low - *hit.high),
                         .high = *miss.high - *hit.low,
@@ -158,9 +158,9 @@ class Hierarchy {
     const bool is_small = cache.bytes <= 4 * MiB;
     attempt("line", [&] {
       if (bench_.can().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
-        throw Error(Failure::unsupported, "not observed: this process gets under half of the advertised size");
+        throw NotObserved("this process gets under half of the advertised size");
       const int64_t bytes = observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu);
-      Measurement line = exact(static_cast<double>(bytes), "B");
+      Measurement line = exact(bytes);
       // A CPU's levels share one line size; prefetchers can make it look otherwise.
       if (!nearest_line_) nearest_line_ = bytes;
       if (bench_.can().runs_on_cpu && bytes != *nearest_line_) line.flags.emplace_back(flag::unsure);
@@ -168,20 +168,18 @@ class Hierarchy {
     });
     if (number == 0) {
       attempt("sector", [&] {
-        if (bench_.can().runs_on_cpu)
-          throw Error(Failure::unsupported, "not observed: a CPU's prefetchers hide the fills");
-        return exact(static_cast<double>(observe_sector(chase_, cache)), "B");
+        if (bench_.can().runs_on_cpu) throw NotObserved("a CPU's prefetchers hide the fills");
+        return exact(observe_sector(chase_, cache));
       });
     }
     attempt("ways", [&] {
       if (!is_small || number + 1 == named_levels)
-        throw Error(Failure::unsupported, "not observed: a cache of this size is indexed by physical address");
-      return exact(static_cast<double>(observe_ways(chase_, cache)), "ways");
+        throw NotObserved("a cache of this size is indexed by physical address");
+      return exact(observe_ways(chase_, cache));
     });
     attempt("bandwidth", [&] {
       const int64_t footprint = floor_to_power_of_two(cache.bytes * 2 / 3);
-      if (footprint < 2 * nearer_bytes)
-        throw Error(Failure::unsupported, "not observed: the nearer cache is almost as large");
+      if (footprint < 2 * nearer_bytes) throw NotObserved("the nearer cache is almost as large");
       return reread_bandwidth(bench_, footprint);
     });
   }
@@ -192,7 +190,7 @@ class Hierarchy {
                                         show_bytes(*advertised_[number]))
                             : "neither advertised nor observed";
     for (const std::string& figure_name : measurement_names()) {
-      if (figure_name.starts_with(name(number, ""))) bench_.skip(figure_name, reason);
+      if (figure_name.starts_with(name(number, ""))) bench_.skip(figure_name, SkipCause::not_observed, reason);
     }
   }
 

@@ -90,8 +90,9 @@ std::string why_not(const Device& device) {
 
 Strings Plan::benchmarks_for(Backend backend) const {
   Strings names = benchmarks;
-  std::erase_if(
-      names, [&](const auto& name) { return backend == Backend::cpu && benchmark_named(name).needs_device_queue(); });
+  std::erase_if(names, [&](const auto& name) {
+    return backend == Backend::cpu && benchmark_named(name).kind == Benchmark::Kind::of_the_queue;
+  });
   return names;
 }
 

@@ -31,9 +31,10 @@ void withhold_figures_above_ceilings(Profile& profile) {
   const auto is_above = [](const Measurement& figure) { return has(figure.flags, flag::above_ceiling); };
   for (const Measurement& figure : profile.measurements) {
     if (!is_above(figure)) continue;
-    profile.skipped.push_back({figure.subject, formatted("{}it read {}, and the hardware should reach at most {}",
-                                                         Skip::above_ceiling, show_quantity(figure.value, figure.unit),
-                                                         show_quantity(figure.ceiling.value_or(0), figure.unit))});
+    profile.skipped.push_back(
+        {figure.subject, SkipCause::above_ceiling,
+         formatted("above its ceiling: it read {}, and the hardware should reach at most {}",
+                   show_quantity(figure.value, figure.unit), show_quantity(figure.ceiling.value_or(0), figure.unit))});
   }
   std::erase_if(profile.measurements, is_above);
 }
@@ -70,7 +71,8 @@ class Profiler {
       if (!profile_.interrupted) measure(target);
     }
     for (Skip& skip : profile_.skipped) {
-      if (skip.reason == gemm::out_of_time && request_.shapes.empty()) skip.reason += ", or ask for it with --shape";
+      if (skip.cause == SkipCause::out_of_time && request_.shapes.empty())
+        skip.reason += ", or ask for it with --shape";
     }
     finish_figures(profile_, history);
     profile_.recommendation = recommend(profile_);
@@ -84,7 +86,8 @@ class Profiler {
     const Strings names = plan_.benchmarks_for(target.backends.front());
     for (const std::string& name : plan_.is_quick_set ? Strings{} : plan_.benchmarks) {
       if (!has(names, name))
-        profile_.skipped.push_back({Subject{device.id, Backend::cpu, name}, "the CPU back end has no device queue"});
+        profile_.skipped.push_back(
+            {Subject{device.id, Backend::cpu, name}, SkipCause::unsupported, "the CPU back end has no device queue"});
     }
     if (names.empty()) return;
     Assignment job{device, profile_.host.cpu(), target.backends.front(), plan_.seconds_each(names),
@@ -102,19 +105,19 @@ class Profiler {
   }
 
   // Returns the failure, if the device did not open.
-  std::optional<std::string> run_benchmarks(const Target& target, const Strings& names, Assignment& job) {
+  std::optional<StepFailure> run_benchmarks(const Target& target, const Strings& names, Assignment& job) {
     const double share = plan_.problems.empty() ? rounds_share
                          : request_.full        ? rounds_share_before_gemm
                                                 : others_share;
     Schedule schedule(plan_, names, now_seconds() + seconds_until(share));
     const int64_t done_before = done_;
-    std::optional<std::string> failure;
+    std::optional<StepFailure> failure;
     for (size_t choice = 0; schedule.step() && !profile_.interrupted;) {
       const auto refusal = run_worker(job, schedule, done_before);
       if (!refusal) continue;
       // One device's figures all come through one back end.
       if (schedule.has_begun() || ++choice == target.backends.size()) {
-        failure = std::string(Skip::did_not_open) + *refusal;
+        failure = StepFailure{SkipCause::did_not_open, "cannot open the device: " + *refusal};
         break;
       }
       profile_.notes.push_back(formatted("{} falls back from {} to {}: {}", job.device.name, name_of(job.backend),
@@ -122,7 +125,7 @@ class Profiler {
       job.backend = target.backends[choice];
     }
     for (const Schedule::Entry& entry : schedule.entries())
-      keep(job, entry.benchmark, entry.answers.empty() ? Answer{.failure = failure.value_or("")} : entry.merged());
+      keep(job, entry.benchmark, entry.answers.empty() ? Answer{.failure = failure} : entry.merged());
     done_ = done_before + schedule.steps_planned();
     return failure;
   }
@@ -135,10 +138,11 @@ class Profiler {
     return std::max(seconds_until(share_of_budget), first_figure_until_ - now_seconds());
   }
 
-  void skip_problems(const Assignment& job, const std::vector<gemm::Problem>& problems, const std::string& reason) {
+  void skip_problems(const Assignment& job, const std::vector<gemm::Problem>& problems, const StepFailure& failure) {
     for (const gemm::Problem& problem : problems)
       profile_.skipped.push_back(
-          {Subject{job.device.id, job.backend, gemm::figure_name, problem.params(gemm::own_name)}, reason});
+          {Subject{job.device.id, job.backend, gemm::figure_name, problem.params(gemm::own_name)}, failure.cause,
+           failure.reason});
     done_ += std::ssize(problems);
   }
 
@@ -146,17 +150,19 @@ class Profiler {
   void run_gemm_worker(Assignment& job) {
     job.problems_seconds = seconds_until(gemm_aim);
     job.first_figure_seconds = gemm_aim * (first_figure_until_ - now_seconds());
-    if (seconds_for_gemm(gemm_aim) <= 0) return skip_problems(job, std::exchange(job.problems, {}), gemm::out_of_time);
+    if (seconds_for_gemm(gemm_aim) <= 0)
+      return skip_problems(job, std::exchange(job.problems, {}), {SkipCause::out_of_time, gemm::out_of_time});
     const CompilerFolder folder(job.device, job.backend);
     Worker worker = start_worker(job, folder);
     const auto await_step = [&](const std::string& step, double seconds) {
       Answer answer = await(worker, job, step, std::min(seconds, std::max(0.0, seconds_for_gemm(gemm_limit))));
-      if (answer.needs_restart && seconds_for_gemm(gemm_limit) <= 0) answer.failure = gemm::out_of_time;
+      if (answer.needs_restart && seconds_for_gemm(gemm_limit) <= 0)
+        answer.failure = StepFailure{SkipCause::out_of_time, gemm::out_of_time};
       return answer;
     };
     const Answer opened = await_step("starting", request_.timeout_seconds);
     if (profile_.interrupted) return;
-    if (!opened.failure.empty()) return skip_problems(job, std::exchange(job.problems, {}), opened.failure);
+    if (opened.failure) return skip_problems(job, std::exchange(job.problems, {}), *opened.failure);
     while (!job.problems.empty()) {
       const gemm::Problem problem = job.problems.front();
       const Answer answer = await_step(formatted("gemm {} {}", problem.shape(), name_of(problem.dtype)),
@@ -165,7 +171,11 @@ class Profiler {
       if (profile_.interrupted) return;
       job.problems.erase(job.problems.begin());
       keep_gemm_rows(answer.findings);
-      answer.failure.empty() ? static_cast<void>(++done_) : skip_problems(job, {problem}, answer.failure);
+      if (answer.failure) {
+        skip_problems(job, {problem}, *answer.failure);
+      } else {
+        ++done_;
+      }
       if (answer.needs_restart) return;
     }
   }
@@ -203,7 +213,7 @@ class Profiler {
     Worker worker = start_worker(job, folder);
     const Answer opened = await(worker, job, "starting", patience_with(job, *schedule.step()));
     if (profile_.interrupted) return std::nullopt;
-    if (!opened.failure.empty()) return opened.failure;
+    if (opened.failure) return opened.failure->reason;
     profile_.sensors.try_emplace(job.device.id, opened.findings.sensors);
     while (const auto step = schedule.step()) {
       const double start = now_seconds();
@@ -248,7 +258,8 @@ class Profiler {
     const Worker::Reply reply = worker.next(seconds);
     if (reply.outcome == Worker::Outcome::cancelled) profile_.interrupted = true;
     if (reply.outcome == Worker::Outcome::message) return decoded<Answer>(reply.message);
-    return {.failure = reply.reason, .needs_restart = true};
+    const SkipCause cause = reply.outcome == Worker::Outcome::timeout ? SkipCause::timeout : SkipCause::crashed;
+    return {.failure = StepFailure{cause, reply.reason}, .needs_restart = true};
   }
 
   void keep(Assignment& job, const std::string& benchmark, const Answer& answer) {
@@ -264,11 +275,12 @@ class Profiler {
       for (const Measurement& figure : answer.findings.measurements) job.yardsticks.push_back(figure);
     }
     keep_rows(answer.findings.skipped, profile_.skipped);
-    const Strings names = benchmark_named(benchmark).figure_names();
+    if (!answer.failure) return;
     // A sweep that breaks off has figures and a skipped row of the same name.
-    for (const std::string& name : answer.failure.empty() ? Strings{} : names) {
+    for (const std::string& name : benchmark_named(benchmark).figure_names()) {
       if (has(plan_.figures, name) && (name == benchmark || !has(told, name)))
-        profile_.skipped.push_back({Subject{job.device.id, job.backend, name}, answer.failure});
+        profile_.skipped.push_back(
+            {Subject{job.device.id, job.backend, name}, answer.failure->cause, answer.failure->reason});
     }
   }
 

@@ -18,7 +18,7 @@ bool is_asked_for(const Benchmark& benchmark, const Plan& plan) {
 }
 
 bool refutes(const Skip& skip, const Subject& subject) {
-  return skip.reason.starts_with(Skip::wrong_result) && skip.subject.name == subject.name &&
+  return skip.cause == SkipCause::wrong_result && skip.subject.name == subject.name &&
          (skip.subject.params.members().empty() || skip.subject.params == subject.params);
 }
 
@@ -47,7 +47,7 @@ std::optional<Measurement> figure_of(const Subject& subject, const std::vector<A
 Answer Schedule::Entry::merged() const {
   if (answers.empty()) return {};
   if (answers.size() == 1) return answers.front();
-  if (!answers.back().failure.empty()) return {.failure = answers.back().failure};
+  if (answers.back().failure) return {.failure = answers.back().failure};
   Findings all;
   for (const Answer& answer : answers) {
     for (const Measurement& round : answer.findings.measurements) {
@@ -69,7 +69,8 @@ Schedule::Schedule(const Plan& plan, const Strings& benchmarks, double deadline)
   const int rounds = static_cast<int>(std::clamp<double>(seconds_each_ / least_round_seconds + 1e-6, 1, usual_rounds));
   for (const std::string& name : benchmarks) {
     const Benchmark& benchmark = benchmark_named(name);
-    entries_.push_back({name, benchmark.repeats() && is_asked_for(benchmark, plan) ? rounds : 1, {}});
+    entries_.push_back(
+        {name, benchmark.kind != Benchmark::Kind::in_one_piece && is_asked_for(benchmark, plan) ? rounds : 1, {}});
   }
   choose_step(true);
 }
@@ -84,7 +85,7 @@ void Schedule::record(Answer answer, double seconds) {
 bool Schedule::is_due(const Entry& entry) const {
   if (entry.answers.empty()) return true;
   const Answer& last = entry.answers.back();
-  if (entry.rounds == 1 || !last.failure.empty() || last.findings.measurements.empty() ||
+  if (entry.rounds == 1 || last.failure || last.findings.measurements.empty() ||
       now_seconds() + entry.least_seconds > deadline_)
     return false;
   if (round_ < entry.rounds) return true;

@@ -1,7 +1,5 @@
 #include "model/comparison.hpp"
 
-#include <algorithm>
-
 #include "base/fields.hpp"
 
 namespace rigfit {
@@ -75,18 +73,6 @@ void describe(Fields& fields, FleetSurvey& survey) {
   fields.required("outliers", survey.outliers);
   fields.required("skipped", survey.skipped);
   fields.required("warnings", survey.warnings);
-}
-
-int direction_of(const Measurement& figure) {
-  if (figure.origin != "measured" || figure.unit == "B" || figure.unit == "ways") return 0;
-  return figure.unit == "s" || figure.unit == "cycles" || figure.unit == "J" || figure.unit == "W" ? -1 : 1;
-}
-
-bool is_fault(const Skip& skip) {
-  const std::array<std::string_view, 6> openings = {Skip::wrong_result, Skip::did_not_open, "crashed",
-                                                    "timed out",        "failed to",        "the worker's answer"};
-  return std::any_of(openings.begin(), openings.end(),
-                     [&](std::string_view opening) { return skip.reason.starts_with(opening); });
 }
 
 }  // namespace rigfit

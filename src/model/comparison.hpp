@@ -90,10 +90,4 @@ void describe(Fields& fields, DeviceGroup& group);
 void describe(Fields& fields, UnreadFile& file);
 void describe(Fields& fields, FleetSurvey& survey);
 
-// 1 where more is better, -1 where less is, and 0 for a size or a derived figure.
-int direction_of(const Measurement& figure);
-
-// The device or its driver failed, as opposed to lacking a feature or time.
-bool is_fault(const Skip& skip);
-
 }  // namespace rigfit

@@ -65,11 +65,12 @@ void describe(Fields& fields, VideoEngines& video) {
 }
 
 void describe(Fields& fields, Device& device) {
+  fields.keep_unknown_in(device.unknown);
   fields.required("id", device.id);
   fields.required("name", device.name);
   fields.optional("vendor", device.vendor);
   fields.required("kind", device.kind);
-  fields.optional("arch", device.arch);
+  fields.optional("arch", device.arch).about("Such as sm_90 or gfx1100");
   fields.optional("effective_arch", device.effective_arch);
   fields.optional("arch_features", device.arch_features);
   fields.optional("uuid", device.uuid);
@@ -107,8 +108,8 @@ void describe(Fields& fields, Device& device) {
   fields.optional("video_decode", device.video_decode);
   fields.optional("tiers", device.tiers);
   fields.optional("apis", device.apis);
-  fields.optional("sources", device.sources);
-  fields.optional("raw", device.raw);
+  fields.optional("sources", device.sources).about("For each fact, where it came from");
+  fields.optional("raw", device.raw).table();
 }
 
 }  // namespace rigfit

@@ -121,6 +121,7 @@ struct Device {
   std::map<Backend, DeviceApi> apis;
   std::map<std::string, std::string> sources;  // fact -> the source that gave it
   Value raw;                                   // source -> its own fields
+  Value unknown;                               // the APIs that only a later release knows
 
   [[nodiscard]] bool is_gpu() const { return kind == DeviceKind::discrete || kind == DeviceKind::integrated; }
   [[nodiscard]] bool is_masked() const;  // from any of its APIs

@@ -86,10 +86,10 @@ void describe(Fields& fields, BackendState& state) {
   fields.optional("reason", state.reason);
   fields.optional("library", state.library);
   fields.optional("driver_version", state.driver_version);
-  fields.optional("driver_cuda", state.driver_cuda);
+  fields.optional("driver_cuda", state.driver_cuda).about("The newest CUDA that the driver runs; not a toolkit");
   fields.optional("api_version", state.api_version);
   fields.optional("error_code", state.error_code);
-  fields.optional("toolkits", state.toolkits);
+  fields.optional("toolkits", state.toolkits).about("The versions of the runtime libraries that load");
 }
 
 void describe(Fields& fields, Toolchain& toolchain) {
@@ -101,6 +101,9 @@ void describe(Fields& fields, Toolchain& toolchain) {
 
 void describe(Fields& fields, Host& host) {
   describe_header(fields, "rigfit.host", host_version, host.stamp);
+  // In a host that a person has written or edited, an unknown name is a typo.
+  if (fields.is_reading() && host.stamp.is_of_later_release()) fields.expect_unknown_names();
+  fields.keep_unknown_in(host.unknown);
   fields.required("os", host.os);
   fields.required("arch", host.arch);
   fields.optional("target_triple", host.target_triple);
@@ -111,7 +114,7 @@ void describe(Fields& fields, Host& host) {
   fields.optional("memory_bytes", host.memory_bytes);
   fields.optional("memory_limit_bytes", host.memory_limit_bytes);
   fields.optional("fingerprint", host.fingerprint);
-  fields.defaulted("backends", host.backends);
+  fields.defaulted("backends", host.backends).about("A back end that is not listed is absent, except cpu");
   fields.defaulted("devices", host.devices);
   fields.optional("toolchains", host.toolchains);
   fields.optional("sources", host.sources);
@@ -128,14 +131,16 @@ std::string canonical_platform(std::string_view name) {
   return usual.contains(lower) ? usual.at(lower) : lower;
 }
 
-Host host_from(const Value& record) {
-  if (record.at("format") == Value("rigfit.profile")) {
-    Fields fields(record);
+Host host_from(const Value& file) {
+  const bool is_profile = file.at("format") == Value("rigfit.profile");
+  if (is_profile) {
+    Fields fields(file);
     Stamp unused;
     describe_header(fields, "rigfit.profile", profile_version, unused);
-    return host_from(record.at("host"));
   }
-  auto host = decoded<Host>(record);
+  const Value& record = is_profile ? file.at("host") : file;
+  Host host;
+  decode(record, host, {.are_expected = is_profile});
   host.os = canonical_platform(host.os);
   host.arch = canonical_platform(host.arch);
   std::set<std::string> ids;

@@ -45,6 +45,7 @@ struct Host {
   std::map<std::string, std::string> environment;  // the masks and overrides that were set
   std::map<std::string, NodeAccess> device_nodes;
   std::optional<bool> drivers_loaded;  // false after --no-gpu or --sysroot
+  Value unknown;                       // the back ends and devices that only a later release knows
 
   // A back end that is not listed is absent, except the CPU.
   [[nodiscard]] BackendState state(Backend backend) const;
@@ -75,6 +76,6 @@ void describe(Fields& fields, Host& host);
 std::string canonical_platform(std::string_view name);
 
 // Reads a host, or the host of a profile, and puts the names that people write into their usual spelling.
-Host host_from(const Value& record);
+Host host_from(const Value& file);
 
 }  // namespace rigfit

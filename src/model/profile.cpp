@@ -21,30 +21,34 @@ void describe_subject(Fields& fields, Subject& subject) {
   fields.required("device", subject.device);
   fields.required("backend", subject.backend);
   fields.required("name", subject.name);
-  fields.defaulted("params", subject.params);
+  fields.defaulted("params", subject.params).table().about("Part of the figure's identity");
   static_cast<void>(subject.params.members());  // refuses anything but a table
 }
 
 void describe(Fields& fields, Measurement& measurement) {
   describe_subject(fields, measurement.subject);
-  fields.required("value", measurement.value);
+  fields.required("value", measurement.value).about("In base units");
   fields.defaulted("unit", measurement.unit);
-  fields.optional("low", measurement.low);
-  fields.optional("high", measurement.high);
+  fields.optional("low", measurement.low).about("An end of the interval");
+  fields.optional("high", measurement.high).about("An end of the interval");
   fields.optional("spread", measurement.spread);
   fields.optional("samples", measurement.samples);
   fields.defaulted("flags", measurement.flags);
-  fields.defaulted("origin", measurement.origin);
-  fields.optional("method", measurement.method);
+  fields.defaulted("origin", measurement.origin).one_of("measured derived queried");
+  fields.optional("method", measurement.method).about("Figures are comparable only within one method");
   fields.optional("ceiling", measurement.ceiling);
   fields.optional("created", measurement.created);
-  fields.optional("details", measurement.details);
+  fields.optional("details", measurement.details).table();
   fields.optional("telemetry", measurement.telemetry);
 }
 
 void describe(Fields& fields, Skip& skip) {
   describe_subject(fields, skip.subject);
+  std::optional<SkipCause> cause;
+  if (fields.is_writing()) cause = skip.cause;
+  fields.optional("cause", cause).about("For programs; release 0.1 wrote only the reason");
   fields.defaulted("reason", skip.reason);
+  if (fields.is_reading()) skip.cause = cause ? *cause : cause_in_released_wording(skip.reason);
 }
 
 void describe(Fields& fields, FigureHistory& history) {
@@ -62,6 +66,9 @@ void describe(Fields& fields, Recommendation& recommendation) {
 
 void describe(Fields& fields, Profile& profile) {
   describe_header(fields, "rigfit.profile", profile_version, profile.stamp);
+  // Every release on a machine adds to one stored profile, and the last writer need not be the newest.
+  fields.expect_unknown_names();
+  fields.keep_unknown_in(profile.unknown);
   fields.required("host", profile.host);
   fields.defaulted("measurements", profile.measurements);
   fields.defaulted("skipped", profile.skipped);
@@ -72,27 +79,10 @@ void describe(Fields& fields, Profile& profile) {
   fields.optional("history", profile.history);
 }
 
-const Strings& measurement_names() {
-  static const Strings names = [] {
-    const std::map<std::string, std::string> families = {
-        {"compute", "fp64 fp32 fp16 bf16 int8"},
-        {"matrix", "fp64 tf32 fp16 bf16 fp8 fp4 int8 int4"},
-        {"ray", "triangle box"},
-        {"bandwidth", "read write copy triad random_read random_write strided coalescing_width shared"},
-        {"cache.l1", "size latency miss_penalty line sector ways bandwidth"},
-        {"cache.l2", "size latency miss_penalty line ways bandwidth"},
-        {"cache.l3", "size latency miss_penalty line ways bandwidth"},
-        {"latency", "shared memory"},
-        {"transfer", "to_device to_host peer"},
-        {"launch", "enqueue round_trip sync copy graph_capture graph_replay"},
-        {"occupancy", "threads registers shared"}};
-    Strings all = {"gemm"};
-    for (const auto& [family, members] : families) {
-      for (const std::string& member : words(members)) all.push_back(family + "." + member);
-    }
-    return all;
-  }();
-  return names;
+int direction_of(const Measurement& figure) {
+  const Better better = better_of(figure.subject.name, figure.unit);
+  if (figure.origin != "measured" || better == Better::neither) return 0;
+  return better == Better::more ? 1 : -1;
 }
 
 bool is_history_of(const FigureHistory& history, const Measurement& figure) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "model/figures.hpp"
 #include "model/host.hpp"
+#include "model/skip.hpp"
 #include "model/telemetry.hpp"
 
 namespace rigfit {
@@ -43,12 +45,10 @@ struct Measurement {
   std::optional<TelemetrySummary> telemetry;
 };
 
+// A figure that is missing.
 struct Skip {
-  static constexpr std::string_view wrong_result = "wrong result: ";
-  static constexpr std::string_view did_not_open = "cannot open the device: ";
-  static constexpr std::string_view above_ceiling = "above its ceiling: ";
-
   Subject subject;
+  SkipCause cause = SkipCause::unsupported;
   std::string reason;
 };
 
@@ -76,6 +76,7 @@ struct Profile {
   std::optional<bool> interrupted;
   std::map<std::string, std::vector<Sensor>> sensors;  // by device id
   std::vector<FigureHistory> history;                  // only in the store
+  Value unknown;  // a later release's rows, as `Fields::keep_unknown_in` keeps them
 };
 
 void describe_subject(Fields& fields, Subject& subject);  // as fields of the row that it belongs to
@@ -85,8 +86,8 @@ void describe(Fields& fields, FigureHistory& history);
 void describe(Fields& fields, Recommendation& recommendation);
 void describe(Fields& fields, Profile& profile);
 
-// Every name that a measurement may have, but for those under "energy.".
-const Strings& measurement_names();
+// For comparing two readings: 1 where more is better, -1 where less is, and 0 for a size or a derived figure.
+int direction_of(const Measurement& figure);
 
 bool is_history_of(const FigureHistory& history, const Measurement& figure);
 // Adds the figure's value, unless other programs disturbed it, and forgets the oldest beyond a bound.

@@ -14,7 +14,7 @@ constexpr double tie_ratio = 0.95;
 bool has_failed(const Profile& profile, const std::string& device, Backend backend) {
   return std::any_of(profile.skipped.begin(), profile.skipped.end(), [&](const Skip& skip) {
     return skip.subject.device == device && skip.subject.backend == backend &&
-           (skip.reason.starts_with(Skip::wrong_result) || skip.reason.starts_with(Skip::did_not_open));
+           (skip.cause == SkipCause::wrong_result || skip.cause == SkipCause::did_not_open);
   });
 }
 
@@ -24,13 +24,13 @@ bool beat_a_ceiling(const Profile& profile, const std::string& device) {
     return figure.subject.device == device && has(figure.flags, flag::above_ceiling);
   };
   const auto is_withheld = [&](const Skip& skip) {
-    return skip.subject.device == device && skip.reason.starts_with(Skip::above_ceiling);
+    return skip.subject.device == device && skip.cause == SkipCause::above_ceiling;
   };
   return std::any_of(profile.measurements.begin(), profile.measurements.end(), is_flagged) ||
          std::any_of(profile.skipped.begin(), profile.skipped.end(), is_withheld);
 }
 
-std::vector<const Measurement*> contenders(const Profile& profile, std::string_view name) {
+std::vector<const Measurement*> ranked_figures(const Profile& profile, std::string_view name) {
   std::vector<const Measurement*> found;
   for (const Measurement& figure : profile.measurements) {
     const Device* device = profile.host.find(figure.subject.device);
@@ -68,7 +68,7 @@ Recommendation best_of(const Host& host, const std::vector<const Measurement*>& 
 Recommendation recommend(const Profile& profile) {
   const Host& host = profile.host;
   for (const char* name : {"compute.fp32", "bandwidth.read"}) {
-    if (const auto ranked = contenders(profile, name); !ranked.empty()) return best_of(host, ranked);
+    if (const auto ranked = ranked_figures(profile, name); !ranked.empty()) return best_of(host, ranked);
   }
   const Device& usual = host.default_device();
   const Device& device =

@@ -21,6 +21,7 @@ struct Stamp {
   std::string rigfit_version;
 
   static Stamp now();
+  [[nodiscard]] bool is_of_later_release() const;
 };
 
 // Writes `format`, `version` and the stamp. Reading refuses another format or a newer version.

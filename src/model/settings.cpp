@@ -9,7 +9,7 @@ void describe(Fields& fields, Origin& origin) {
   fields.defaulted("name", origin.name);
   fields.defaulted("file", origin.file);
   fields.defaulted("line", origin.line);
-  if (!origin.value.is_null()) fields.defaulted("value", origin.value);
+  if (!fields.is_writing() || !origin.value.is_null()) fields.defaulted("value", origin.value);
 }
 
 void describe(Fields& fields, ValueSource& source) {
@@ -29,9 +29,9 @@ void describe(Fields& fields, Settings& settings) {
   describe_header(fields, "rigfit.settings", 1, settings.stamp);
   fields.defaulted("app", settings.app);
   fields.required("device", settings.device);
-  fields.optional("identity", settings.identity);
-  fields.defaulted("context", settings.context);
-  fields.required("values", settings.values);
+  fields.optional("identity", settings.identity).table();
+  fields.defaulted("context", settings.context).table();
+  fields.required("values", settings.values).table();
   fields.defaulted("sources", settings.sources);
   fields.defaulted("skipped", settings.skipped);
   fields.defaulted("env", settings.env);

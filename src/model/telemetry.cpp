@@ -40,7 +40,8 @@ void describe(Fields& fields, SensedRange& range) {
 }
 
 void describe(Fields& fields, TelemetrySummary& summary) {
-  fields.defaulted("looks", summary.looks);
+  fields.keep_unknown_in(summary.unknown);
+  fields.defaulted("looks", summary.samples).about("The number of samples");
   fields.optional("readings", summary.readings);
   fields.optional("throttled_share", summary.throttled_share);
   fields.optional("throttle_reasons", summary.throttle_reasons);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "base/value.hpp"
 
 namespace rigfit {
 
@@ -77,7 +78,7 @@ struct Sensor {
   std::optional<double> refresh_seconds;
 };
 
-// One look at a device.
+// One sample of a device's sensors.
 struct Reading {
   std::map<Sensed, double> values;
   std::optional<Strings> throttle_reasons;  // an empty list: not throttled
@@ -89,12 +90,13 @@ struct SensedRange {
   double max = 0;
 };
 
-// The looks taken while a figure was measured. Fixed values are in the profile's `sensors`.
+// The samples taken while a figure was measured. Fixed values are in the profile's `sensors`.
 struct TelemetrySummary {
-  int64_t looks = 0;
+  int64_t samples = 0;
   std::map<Sensed, SensedRange> readings;
-  std::optional<double> throttled_share;  // of the looks that could tell
+  std::optional<double> throttled_share;  // of the samples that could tell
   Strings throttle_reasons;
+  Value unknown;  // the readings that only a later release knows
 };
 
 void describe(Fields& fields, Sensor& sensor);

@@ -74,7 +74,7 @@ void describe(Fields& fields, Dependency& dependency) {
   fields.optional("listed", dependency.listed);
   fields.required("bytes", dependency.bytes);
   fields.required("modified_ns", dependency.modified_ns);
-  fields.required("hash", dependency.hash);
+  fields.required("hash", dependency.hash).about("Of a package, its version");
   fields.optional("state", dependency.state);
   fields.optional("python", dependency.python);
 }
@@ -85,9 +85,9 @@ void describe(Fields& fields, TunedResult& result) {
   fields.required("job", result.job);
   fields.required("hardware", result.hardware);
   fields.required("backend", result.backend);
-  fields.defaulted("context", result.context);
+  fields.defaulted("context", result.context).table();
   fields.defaulted("reach", result.reach);
-  fields.required("values", result.values);
+  fields.required("values", result.values).table();
   for (const Value* table : {&result.context, &result.values})
     static_cast<void>(table->members());  // refuses other types
   fields.optional("env", result.env);
@@ -99,7 +99,7 @@ void describe(Fields& fields, TunedResult& result) {
   fields.optional("folder", result.folder);
   fields.optional("job_file", result.job_file);
   fields.optional("job_sections", result.job_sections);
-  fields.optional("limit", result.limit);
+  fields.optional("limit", result.limit).table();
   fields.optional("depends", result.depends);
   fields.optional("content", result.content);
   fields.optional("command", result.command);

@@ -7,8 +7,11 @@
 
 namespace rigfit {
 
+// A record of release 0.1 does not say. There the first check is the one that every job has.
+bool Tuning::lacks_gate() const { return gated ? !*gated : checks.size() == 1; }
+
 void describe(Fields& fields, Trial& trial) {
-  fields.required("config", trial.config);
+  fields.required("config", trial.config).table();
   fields.defaulted("value", trial.value);
   fields.defaulted("status", trial.status);
   fields.optional("reason", trial.reason);
@@ -30,7 +33,7 @@ void describe(Fields& fields, Tuning& tuning) {
   fields.optional("device", tuning.device);
   fields.optional("hardware", tuning.hardware);
   fields.optional("backend", tuning.backend);
-  fields.defaulted("context", tuning.context);
+  fields.defaulted("context", tuning.context).table();
   fields.defaulted("goal", tuning.goal);
   fields.optional("unit", tuning.unit);
   fields.required("verdict", tuning.verdict);
@@ -40,6 +43,7 @@ void describe(Fields& fields, Tuning& tuning) {
   fields.optional("challenger", tuning.challenger);
   fields.optional("gain", tuning.gain);
   fields.optional("checks", tuning.checks);
+  fields.optional("gated", tuning.gated).about("Whether a gate checked the results of the trials");
   fields.optional("apply", tuning.apply);
   fields.optional("env", tuning.env);
   fields.optional("depends", tuning.depends);
@@ -50,10 +54,10 @@ void describe(Fields& fields, Tuning& tuning) {
 }
 
 void describe(Fields& fields, Crossover& crossover) {
-  fields.required("from", crossover.from);
-  fields.required("to", crossover.to);
-  fields.required("from_config", crossover.from_config);
-  fields.required("to_config", crossover.to_config);
+  fields.required("from", crossover.from).table();
+  fields.required("to", crossover.to).table();
+  fields.required("from_config", crossover.from_config).table();
+  fields.required("to_config", crossover.to_config).table();
   fields.optional("gain", crossover.gain);
 }
 

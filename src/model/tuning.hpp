@@ -52,6 +52,7 @@ struct Tuning {
   std::optional<Trial> challenger;  // the best other configuration, where it did not win
   std::optional<Gain> gain;
   Strings checks;  // what every passing trial was held to
+  std::optional<bool> gated;
   std::string apply;
   std::map<std::string, std::string> env;  // the variables of the best configuration
   std::vector<Dependency> depends;         // those that the job lists
@@ -59,6 +60,9 @@ struct Tuning {
   std::optional<bool> exhaustive;
   std::optional<bool> interrupted;
   std::vector<Trial> trials;  // one for each distinct configuration, in the order first tried
+
+  // Nothing checked that the trials gave the right results.
+  [[nodiscard]] bool lacks_gate() const;
 };
 
 struct Crossover {

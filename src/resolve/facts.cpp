@@ -78,7 +78,7 @@ Value Facts::identity() const {
 
 Value Facts::measured(const std::string& name, const Value::Object& params) const {
   const auto merit = [&](const Measurement& figure) {
-    const bool less_is_better = figure.unit == "s" || figure.unit == "cycles";
+    const bool less_is_better = better_of(name, figure.unit) == Better::less;
     return std::pair(figure.subject.backend == backend, less_is_better ? -figure.value : figure.value);
   };
   const bool names_device =

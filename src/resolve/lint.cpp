@@ -110,7 +110,7 @@ class Linter {
     expression.visit([&](const Node& node) {
       if (node.op == Op::measured && node.operands[0].constant.is_text()) {
         const std::string& name = node.operands[0].constant.text();
-        if (!has(measurement_names(), name) && !name.starts_with("energy."))
+        if (find_figure(name) == nullptr)
           findings_.problems.push_back(expression.place().error(unknown_name("benchmark", name, measurement_names())));
         check_keywords(node, expression.place());
       }

@@ -4,7 +4,6 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
-#include "model/record_file.hpp"
 
 namespace rigfit {
 namespace {
@@ -171,16 +170,6 @@ std::optional<Host> host_from_mesh_llm(const Value& file) {
   }
   host.devices.push_back(host.cpu());
   return host;
-}
-
-Profile load_machine(const std::string& path) {
-  return in_file(path, [&] {
-    const Value file = read_record(path, {"rigfit.host", "rigfit.profile"}, "available_flavors");
-    auto host = host_from_mesh_llm(file);
-    Profile machine = !host && file.at("format") == Value("rigfit.profile") ? decoded<Profile>(file) : Profile{};
-    machine.host = host ? std::move(*host) : host_from(file);
-    return machine;
-  });
 }
 
 }  // namespace rigfit

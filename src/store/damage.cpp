@@ -24,7 +24,7 @@ std::optional<std::string> damage_of(const std::string& path, const std::functio
 
 }  // namespace
 
-bool is_from_newer_release(const InputError& error) { return error.cause().ends_with("upgrade rigfit"); }
+bool is_from_newer_release(const InputError& error) { return error.kind() != InputError::Kind::malformed; }
 
 void set_aside_if_damaged(const std::string& path, const std::function<void()>& read, Strings& warnings) {
   if (!damage_of(path, read)) return;

@@ -8,7 +8,7 @@
 // What becomes of a stored file that cannot be read. A reader names it and goes without. A writer sets it aside.
 namespace rigfit {
 
-// Such a file is sound, and stays where it is.
+// It has a newer version, or a name that this release does not know. Such a file is sound, and stays where it is.
 bool is_from_newer_release(const InputError& error);
 
 // Comes before every write that would replace a stored file. If `read` throws InputError, the file is renamed to

@@ -5,6 +5,10 @@
 namespace rigfit {
 
 // One profile for each machine, named by its fingerprint, so machines can share a home folder.
+//
+// Release 0.1 may share the store. It drops the fields that it does not know when it saves, and sets aside a file that
+// names a back end that it does not know. So PATH holds only what it keeps, and the rest lies where it does not look:
+// PATH.history, and PATH.BACKEND for each later back end. Each is a profile with its own host, and is outdated by that.
 class ProfileStore {
  public:
   explicit ProfileStore(std::string folder) : folder_(std::move(folder)) {}

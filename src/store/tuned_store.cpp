@@ -13,7 +13,17 @@ namespace rigfit {
 namespace {
 
 // Of one job in one folder, so that going back to an earlier version brings its result back.
-constexpr size_t most_versions_kept = 8;
+constexpr size_t max_versions_kept = 8;
+
+// Release 0.1 reads every file that ends in .json, and warns of a back end that it does not know.
+std::string ending_for(const BackendInfo& backend) {
+  return backend.shares_files_with_0_1 ? ".json" : formatted(".json.{}", backend.name);
+}
+
+bool is_result_file(const std::string& name) {
+  return std::any_of(backend_table.begin(), backend_table.end(),
+                     [&](const BackendInfo& backend) { return name.ends_with(ending_for(backend)); });
+}
 
 TunedResult read_result(const std::string& path) {
   return in_file(path, [&] { return decoded<TunedResult>(read_json_file(path)); });
@@ -45,7 +55,7 @@ std::string TunedStore::app_folder(const std::string& app) const {
 }
 
 std::string TunedStore::path_of(const TunedResult& result) const {
-  return formatted("{}/{}.json", app_folder(result.app), result.id());
+  return formatted("{}/{}{}", app_folder(result.app), result.id(), ending_for(info_of(result.backend)));
 }
 
 void TunedStore::make_way_for(const TunedResult& result) const {
@@ -66,7 +76,7 @@ void TunedStore::put(const TunedResult& result) const {
     if (old.id() == result.id()) continue;
     const bool is_other_version =
         old.folder == result.folder && old.job_file == result.job_file && old.command == result.command;
-    if (is_predecessor(old, result) || (is_other_version && ++versions > most_versions_kept)) remove(old);
+    if (is_predecessor(old, result) || (is_other_version && ++versions > max_versions_kept)) remove(old);
   }
 }
 
@@ -84,7 +94,7 @@ std::vector<TunedResult> TunedStore::with_key_of(const TunedResult& result) cons
   std::vector<TunedResult> results;
   for (const std::string& name : read_folder(folder)) {
     try {
-      if (name.starts_with(key) && name.ends_with(".json")) results.push_back(read_result(folder + "/" + name));
+      if (name.starts_with(key) && is_result_file(name)) results.push_back(read_result(folder + "/" + name));
     } catch (const InputError&) {
       continue;  // nothing serves it, and `list` names it
     }
@@ -111,7 +121,7 @@ std::vector<TunedResult> TunedStore::list(const std::string& app, Strings& warni
     for (const std::string& name : read_folder(folder)) {
       const std::string path = folder + "/" + name;
       try {
-        if (name.ends_with(".json")) results.push_back(read_result(path));
+        if (is_result_file(name)) results.push_back(read_result(path));
       } catch (const InputError& error) {
         if (is_absent(path)) continue;  // it was replaced just now
         if (!is_readable(path)) throw Error(Failure::machine, error.what());

@@ -12,7 +12,7 @@ Watch::Watch(Telemetry& telemetry) : telemetry_(telemetry) {
   readings_.clear();
 }
 
-void Watch::look() {
+void Watch::sample() {
   if (now_seconds() >= next_look_) take_reading();
 }
 
@@ -26,7 +26,7 @@ void Watch::take_reading() {
 
 void Watch::annotate(Measurement& measurement) {
   if (readings_.empty()) take_reading();
-  TelemetrySummary summary{.looks = std::ssize(readings_)};
+  TelemetrySummary summary{.samples = std::ssize(readings_)};
   std::map<Sensed, double> counts;
   double told = 0;
   double throttled = 0;

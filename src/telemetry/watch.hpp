@@ -11,7 +11,7 @@ class Watch {
   explicit Watch(Telemetry& telemetry);
 
   // For between samples. Reads at most every 50 ms, and for at most a twentieth of the time; else returns at once.
-  void look();
+  void sample();
 
   // Stores a summary of the looks so far, and flags the figure if any was throttled. Looks now if none was taken.
   void annotate(Measurement& measurement);

@@ -68,7 +68,11 @@ void Journal::recover(const std::string& path, Strings& warnings) {
       positions_[entries_.back().first] = entries_.size() - 1;
       kept += lines[i] + "\n";
     } catch (const InputError& error) {
-      warnings.push_back(formatted("{}:{}: {}; that run will be repeated", path, i + 1, error.cause()));
+      if (is_from_newer_release(error)) {
+        kept += lines[i] + "\n";  // no damage, though this release must repeat that run
+      } else {
+        warnings.push_back(formatted("{}:{}: {}; that run will be repeated", path, i + 1, error.cause()));
+      }
     }
   }
   if (kept == text) return;

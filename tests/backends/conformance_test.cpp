@@ -136,7 +136,7 @@ class Conformance : public ::testing::TestWithParam<size_t> {
                     figure.value <= figure.high)
             << figure.subject.name;
       for (const Skip& skip : findings.skipped)
-        EXPECT_FALSE(skip.reason.starts_with(Skip::wrong_result) || is_needed(benchmark.name)) << skip.reason;
+        EXPECT_FALSE(skip.cause == SkipCause::wrong_result || is_needed(benchmark.name)) << skip.reason;
     }
   }
 

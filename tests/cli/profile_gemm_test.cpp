@@ -67,7 +67,7 @@ TEST_F(ProfileGemm, EveryTypeHasAFigureOrAReason) {
   };
   for (const Measurement& figure : profile.measurements) note(figure.subject);
   for (const Skip& skip : profile.skipped) {
-    EXPECT_THAT(skip.reason, Not(HasSubstr(Skip::wrong_result)));
+    EXPECT_NE(skip.cause, SkipCause::wrong_result) << skip.reason;
     note(skip.subject);
   }
   EXPECT_THAT(told, ::testing::UnorderedElementsAre("fp32", "fp16", "bf16"));

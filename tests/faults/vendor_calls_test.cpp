@@ -113,7 +113,7 @@ class VendorFaults : public FaultSweep {
       told.add(formatted("{} {} {}", subject.device, subject.name, json_line(subject.params)), figure.unit);
     }
     for (const Skip& skip : skipped) {
-      EXPECT_FALSE(skip.reason.starts_with(Skip::wrong_result)) << "a failure went unnoticed: " << skip.reason;
+      EXPECT_NE(skip.cause, SkipCause::wrong_result) << "a failure went unnoticed: " << skip.reason;
       told.losses += skip.reason + "\n";
     }
     return told;

@@ -34,7 +34,7 @@ class Saboteur final : public Executor {
     Findings findings;
     run_benchmark(benchmark_named(benchmark), bench, Backend::cpu, findings);
     for (const Skip& skip : findings.skipped) {
-      if (skip.reason.starts_with(Skip::wrong_result)) throw Error(Failure::wrong_result, skip.reason);
+      if (skip.cause == SkipCause::wrong_result) throw Error(Failure::wrong_result, skip.reason);
     }
     return findings.measurements.at(0);
   }

@@ -44,15 +44,16 @@ TEST_F(Rounds, GoOnForAFigureUntilItSettles) {
 }
 
 TEST_F(Rounds, OneThatGoesWrongTakesTheFigureWithIt) {
-  const std::string wrong = std::string(Skip::wrong_result) + "word 7";
+  const std::string wrong = "word 7 differs";
   run([&](const std::string& name, int round) {
     if (round != 2) return answer(name);
-    return name == "bandwidth.read" ? Answer{.failure = wrong}
-                                    : Answer{.findings = {.skipped = {{{.name = name}, wrong}}}};
+    return name == "bandwidth.read"
+               ? Answer{.failure = StepFailure{SkipCause::wrong_result, wrong}}
+               : Answer{.findings = {.skipped = {{{.name = name}, SkipCause::wrong_result, wrong}}}};
   });
   const Answer read = schedule->entries().front().merged();
   const Answer write = schedule->entries().back().merged();
-  EXPECT_EQ(read.failure, wrong);
+  EXPECT_EQ(read.failure.value().reason, wrong);
   EXPECT_EQ(write.findings.skipped.at(0).reason, wrong);
   EXPECT_EQ(read.findings.measurements.size() + write.findings.measurements.size(), 0);
 }

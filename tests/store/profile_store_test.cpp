@@ -78,7 +78,9 @@ TEST_F(StoredProfile, AGpuRunOnFewerCoresKeepsTheCpusFigures) {
 }
 
 TEST_F(StoredProfile, AWrongResultRetiresTheOldFigureAndTheRecommendation) {
-  store.add({.host = host, .skipped = {{{"card", Backend::cuda, "compute.fp32"}, "wrong result: value 0"}}}, warnings);
+  store.add({.host = host,
+             .skipped = {{{"card", Backend::cuda, "compute.fp32"}, SkipCause::wrong_result, "value 0 differs"}}},
+            warnings);
   EXPECT_THAT(values(), ElementsAre(10));
   EXPECT_EQ(store.load(host)->skipped.size(), 1);
   EXPECT_EQ(store.load(host)->recommendation->device, "cpu");

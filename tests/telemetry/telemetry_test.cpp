@@ -185,7 +185,7 @@ TEST_F(SensorFiles, AWatchFlagsOnlyWhatHappenedWhileItLooked) {
   Watch watch(telemetry);
   const auto after_look = [&](int64_t looks) {
     Measurement figure;
-    for (watch.annotate(figure); figure.telemetry->looks < looks; watch.annotate(figure)) watch.look();
+    for (watch.annotate(figure); figure.telemetry->samples < looks; watch.annotate(figure)) watch.sample();
     return decoded<Measurement>(encode(figure));
   };
   set("4", "4000000");

@@ -32,7 +32,7 @@ class Race {
   void run(const Lineup& lineup) {
     std::vector<Contender*> field = takers(lineup);
     if (field.empty()) return;
-    if (const auto reason = why_too_large()) return skip(field.front()->name(), *reason);
+    if (const auto reason = why_too_large()) return skip(field.front()->name(), SkipCause::out_of_memory, *reason);
     keep_those_in_time(field);
     if (field.empty()) return;
 
@@ -52,8 +52,8 @@ class Race {
   }
 
  private:
-  void skip(const std::string& name, const std::string& reason) {
-    bench_.skip(figure_name, reason, problem_.params(name));
+  void skip(const std::string& name, SkipCause cause, const std::string& reason) {
+    bench_.skip(figure_name, cause, reason, problem_.params(name));
   }
 
   // What concerns only this contender costs only its row.
@@ -64,7 +64,7 @@ class Race {
       return true;
     } catch (const Error& error) {
       if (error.failure() == Failure::machine) throw;
-      skip(contender.name(), error.what());
+      skip(contender.name(), cause_of(error), error.what());
       return false;
     }
   }
@@ -85,10 +85,11 @@ class Race {
       const std::string reason = *contender->why_not(problem_);
       const bool any_shape = contender->why_not({256, 256, 256, problem_.dtype}) == reason;
       const Value whole_type = Value::Object{{"dtype", name_of(problem_.dtype)}, {"implementation", name}};
-      bench_.skip(figure_name, reason, any_shape ? whole_type : problem_.params(name));
+      bench_.skip(figure_name, SkipCause::unsupported, reason, any_shape ? whole_type : problem_.params(name));
     }
     for (const auto& [name, reason] : lineup.missing) {
-      if (!has(told, name)) bench_.skip(figure_name, reason, Value::Object{{"implementation", name}});
+      if (!has(told, name))
+        bench_.skip(figure_name, SkipCause::absent, reason, Value::Object{{"implementation", name}});
     }
     return field;
   }
@@ -147,7 +148,7 @@ class Race {
       const auto foresee = [&] { seconds = foreseen_seconds(*contender, affordable()); };
       if (affordable() > 0 && !guarded(*contender, foresee)) return true;
       if (seconds >= affordable()) {
-        skip(contender->name(), out_of_time);
+        skip(contender->name(), SkipCause::out_of_time, out_of_time);
         return true;
       }
       needed += fewest_products * seconds;

@@ -98,12 +98,12 @@ void Operand::reset() {
 Bytes Operand::read_and_check() {
   Bytes all(initial_.size());
   buffer_->read(0, all);
-  const auto refuse = [&](const char* where) {
-    throw Error(Failure::wrong_result, formatted("it wrote {} {}", where, argument_.label));
-  };
-  if (!is_poison(std::span(all).first(guard_bytes))) refuse("into the guard zone before");
-  if (!is_poison(std::span(all).last(guard_bytes))) refuse("into the guard zone after");
-  if (argument_.role == Argument::Role::input && all != initial_) refuse("to the input");
+  if (!is_poison(std::span(all).first(guard_bytes)))
+    throw StrayWrite("it wrote into the guard zone before " + argument_.label);
+  if (!is_poison(std::span(all).last(guard_bytes)))
+    throw StrayWrite("it wrote into the guard zone after " + argument_.label);
+  if (argument_.role == Argument::Role::input && all != initial_)
+    throw Error(Failure::wrong_result, "it wrote to the input " + argument_.label);
   return {all.begin() + guard_bytes, all.end() - guard_bytes};
 }
 

@@ -15,6 +15,12 @@ std::optional<std::string> difference(const Argument& argument, const Bytes& fou
 // The elements that are NaN, or still hold the ones that an unfilled buffer starts with.
 int64_t count_undefined(const Argument& argument, const Bytes& found);
 
+// A kernel wrote outside its buffers, and so may have harmed more than the guard zone.
+class StrayWrite : public Error {
+ public:
+  explicit StrayWrite(const std::string& message) : Error(Failure::wrong_result, message) {}
+};
+
 // A kernel's buffer between two guard zones. Those and unfilled elements hold ones, a NaN in every float type, so a
 // stray read spoils the result too.
 class Operand {
@@ -25,7 +31,7 @@ class Operand {
   [[nodiscard]] KernelArgument as_argument() const;
 
   void reset();            // writes only what may have changed
-  Bytes read_and_check();  // throws Failure::wrong_result if a guard zone or an input was written to
+  Bytes read_and_check();  // throws StrayWrite, or Failure::wrong_result if an input was written to
   void distrust() { is_intact_ = false; }
 
  private:

@@ -81,14 +81,20 @@ std::vector<Backend> kernel_backends(const Value& document) {
   if (kernel == nullptr) return {};
   const Value& named = kernel->find("language") != nullptr ? kernel->at("language") : kernel->at("source");
   const std::string word = lowercase(named.text().substr(named.text().rfind('.') + 1));
-  if (has({"cuda", "cu", "cuh"}, word)) return {Backend::cuda, Backend::hip};
-  if (word == "hip") return {Backend::hip};
-  if (has({"opencl", "cl", "ocl"}, word)) return {Backend::opencl};
-  if (has({"glsl", "comp", "vulkan"}, word)) return {Backend::vulkan};
-  throw InputError(
-      named.line(),
-      formatted("'{}' names no language; use .cu, .hip, .cl or .comp, or set language to cuda, hip, opencl or glsl",
-                named.text()));
+  std::vector<Backend> backends;
+  Strings languages;
+  Strings extensions;
+  for (size_t row = 0; row < backend_table.size(); ++row) {
+    const Strings own_languages = words(backend_table[row].languages);
+    const Strings own_extensions = words(backend_table[row].extensions);
+    if (own_languages.empty()) continue;
+    if (has(own_languages, word) || has(own_extensions, word)) backends.push_back(static_cast<Backend>(row));
+    languages.push_back(own_languages.front());
+    extensions.push_back("." + own_extensions.front());
+  }
+  if (!backends.empty()) return backends;
+  throw InputError(named.line(), formatted("'{}' names no language; use one of {}, or set language to one of {}",
+                                           named.text(), join(extensions, ", "), join(languages, ", ")));
 }
 
 KernelSection::KernelSection(const JobReader& reader)
@@ -232,11 +238,16 @@ void KernelSection::read_reference(const JobReader& reader, const Value& table) 
   reference_name = is_own_kernel ? "the kernel " + reference->source.entry : config_text(config);
 }
 
+bool KernelSection::has_expected_outputs() const {
+  return std::any_of(arguments_.begin(), arguments_.end(),
+                     [](const ArgumentForm& form) { return form.fixed.expect.has_value(); });
+}
+
+bool KernelSection::has_gate() const { return reference || has_expected_outputs(); }
+
 Strings KernelSection::checks() const {
   Strings checks = {"memory outside the outputs"};
-  const auto has_file = [](const ArgumentForm& form) { return form.fixed.expect.has_value(); };
-  if (std::any_of(arguments_.begin(), arguments_.end(), has_file))
-    checks.emplace_back("the expected outputs, before and after timing");
+  if (has_expected_outputs()) checks.emplace_back("the expected outputs, before and after timing");
   if (reference) checks.push_back(formatted("outputs like those of {}, before and after timing", reference_name));
   return checks;
 }

@@ -18,6 +18,7 @@ class KernelSection {
   // Throws InputError when an expression or a file does not serve this configuration.
   [[nodiscard]] Candidate candidate(const Value& config) const;
   [[nodiscard]] Strings checks() const;  // in words
+  [[nodiscard]] bool has_gate() const;   // whether any output is compared with what it should be
 
   std::optional<Candidate> reference;  // unless every output has its file
   Strings files;                       // a change in one makes a result stale
@@ -50,6 +51,7 @@ class KernelSection {
   Launcher read_launcher(const JobReader& reader, const Value& table);
   ArgumentForm read_argument(const JobReader& reader, const Value& table);
   Contents read_file_contents(const JobReader& reader, const Value& name, ArgumentForm& form);
+  [[nodiscard]] bool has_expected_outputs() const;
   void read_reference(const JobReader& reader, const Value& table);
   [[nodiscard]] Candidate candidate(const Launcher& launcher, const Value& config) const;
 

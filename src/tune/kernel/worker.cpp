@@ -63,6 +63,10 @@ class KernelBench {
       return run(order, *kernel);
     } catch (const CompileError& error) {
       return {.trial = compile_failure(error.what())};
+    } catch (const StrayWrite& error) {
+      KernelReport report = failed(TrialStatus::wrong, error);
+      report.needs_restart = true;  // on a CPU it may also have hit this process's own memory
+      return report;
     } catch (const Error& error) {
       if (error.failure() == Failure::bad_input) return {.bad_input = error.what()};
       if (error.failure() == Failure::absent) return {.machine_failure = error.what()};
@@ -70,8 +74,7 @@ class KernelBench {
         return failed(TrialStatus::over_limit, error);
       KernelReport report =
           failed(error.failure() == Failure::wrong_result ? TrialStatus::wrong : TrialStatus::crashed, error);
-      // On a CPU a stray write may also have hit this process's own memory.
-      report.needs_restart = error.failure() == Failure::machine || contains(error.what(), "guard zone");
+      report.needs_restart = error.failure() == Failure::machine;
       return report;
     }
   }
@@ -150,6 +153,8 @@ class KernelBench {
         throw Error(Failure::wrong_result, *how);
       }
     }
+  } catch (const StrayWrite& error) {
+    throw StrayWrite(when + std::string(error.what()));
   } catch (const Error& error) {
     if (error.failure() != Failure::wrong_result) throw;
     throw Error(Failure::wrong_result, when + std::string(error.what()));
