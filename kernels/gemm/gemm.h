@@ -15,7 +15,6 @@ typedef float Input;
 
 typedef float4 Quad;
 typedef uint2 TwoWords;
-#define IN_SHARED __local
 #define BOUNDED_KERNEL(resident_groups) __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 FUNCTION float from_fp16(unsigned short bits) { return vload_half(0, (const half*)&bits); }
 
@@ -27,7 +26,6 @@ struct alignas(16) Quad {
 struct alignas(8) TwoWords {
   u32 x, y;
 };
-#define IN_SHARED
 
 #if defined(__CUDA_ARCH__)
 #define BOUNDED_KERNEL(resident_groups) KERNEL __launch_bounds__(THREADS, resident_groups)
@@ -46,9 +44,9 @@ FUNCTION float from_fp16(unsigned short bits) { return __builtin_bit_cast(_Float
 #define GEMM_PARAMETERS                                                                                                \
   GLOBAL const Input *__restrict a, GLOBAL const Input *__restrict b, GLOBAL float *__restrict c, int m, int n, int k, \
       int part_k
-#define UNROLLED _Pragma("unroll")
-#define LESSER(x, y) ((x) < (y) ? (x) : (y))
-#define CEILING(x, y) (((x) + (y)-1) / (y))
+#define CEILING(x, y) (((x) + (y)-1) / (y))  // sizes arrays, which no function of OpenCL C can
+
+FUNCTION int lesser(int x, int y) { return x < y ? x : y; }
 
 typedef struct {
   int row, column, part, first_k, end_k;
@@ -58,13 +56,13 @@ typedef struct {
 FUNCTION Tile own_tile(int m, int n, int k, int part_k) {
   const int down = CEILING(m, TILE_M), across = CEILING(n, TILE_N);
   const int index = GROUP_ID % (down * across);
-  const int band = index / (8 * across) * 8, height = LESSER(8, down - band), inside = index - band * across;
+  const int band = index / (8 * across) * 8, height = lesser(8, down - band), inside = index - band * across;
   Tile tile;
   tile.row = (band + inside % height) * TILE_M;
   tile.column = inside / height * TILE_N;
   tile.part = GROUP_ID / (down * across);
   tile.first_k = tile.part * part_k;
-  tile.end_k = tile.first_k + LESSER(part_k, k - tile.first_k);
+  tile.end_k = tile.first_k + lesser(part_k, k - tile.first_k);
   return tile;
 }
 
@@ -72,7 +70,7 @@ FUNCTION float widened(Input value) {
 #if FP16
   return from_fp16(value);
 #elif BF16
-  return FLOAT_FROM_BITS((u32)value << 16);
+  return float_from_bits((u32)value << 16);
 #else
   return value;
 #endif

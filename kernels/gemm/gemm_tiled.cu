@@ -13,42 +13,60 @@
 #define B_QUADS (TILE_K * TILE_N / 4)
 #define A_TURNS CEILING(A_QUADS, THREADS)
 #define B_TURNS CEILING(B_QUADS, THREADS)
-#define SLOT(turn) (LOCAL_ID + (turn)*THREADS)
-#define HAS_SLOT(turn, quads) (((turn) + 1) * THREADS <= (quads) || SLOT(turn) < (quads))
-#define A_ROW(turn) ((int)(SLOT(turn) / 2 % TILE_M))
-#define A_DEPTH(turn) ((int)(SLOT(turn) % 2 * 4 + SLOT(turn) / (2 * TILE_M) * 8))
-#define B_DEPTH(turn) ((int)(SLOT(turn) / (TILE_N / 4)))
-#define B_COLUMN(turn) ((int)(SLOT(turn) % (TILE_N / 4) * 4))
 
-// Global memory to registers, with zeros beyond the `left` of K that remain.
-#define FETCH(left)                                                                                       \
-  UNROLLED for (int turn = 0; turn < A_TURNS; ++turn) {                                                   \
-    if (HAS_SLOT(turn, A_QUADS)) a_next[turn] = load_quad(a_from[turn], (left)-A_DEPTH(turn), A_ALIGNED); \
-    a_from[turn] += TILE_K;                                                                               \
-  }                                                                                                       \
-  UNROLLED for (int turn = 0; turn < B_TURNS; ++turn) {                                                   \
-    const int count = B_DEPTH(turn) < (left) ? n - tile.column - B_COLUMN(turn) : 0;                      \
-    if (HAS_SLOT(turn, B_QUADS)) b_next[turn] = load_quad(b_from[turn], count, B_ALIGNED);                \
-    b_from[turn] += (u64)TILE_K * n;                                                                      \
-  }
+// In each turn, a thread moves one quad of a tile. These tell which.
+FUNCTION u32 slot_of(int turn) { return LOCAL_ID + turn * THREADS; }
+FUNCTION bool has_slot(int turn, int quads) { return (turn + 1) * THREADS <= quads || slot_of(turn) < (u32)quads; }
+FUNCTION int a_row(int turn) { return slot_of(turn) / 2 % TILE_M; }
+FUNCTION int a_depth(int turn) { return slot_of(turn) % 2 * 4 + slot_of(turn) / (2 * TILE_M) * 8; }
+FUNCTION int b_depth(int turn) { return slot_of(turn) / (TILE_N / 4); }
+FUNCTION int b_column(int turn) { return slot_of(turn) % (TILE_N / 4) * 4; }
 
-#define STASH(stage)                                                                                \
-  UNROLLED for (int turn = 0; turn < A_TURNS; ++turn) {                                             \
-    if (!HAS_SLOT(turn, A_QUADS)) continue;                                                         \
-    IN_SHARED float* to = (IN_SHARED float*)a_tiles[stage] + A_DEPTH(turn) * A_PITCH + A_ROW(turn); \
-    to[0] = a_next[turn].x;                                                                         \
-    to[A_PITCH] = a_next[turn].y;                                                                   \
-    to[2 * A_PITCH] = a_next[turn].z;                                                               \
-    to[3 * A_PITCH] = a_next[turn].w;                                                               \
-  }                                                                                                 \
-  UNROLLED for (int turn = 0; turn < B_TURNS; ++turn) {                                             \
-    if (HAS_SLOT(turn, B_QUADS)) b_tiles[stage][SLOT(turn)] = b_next[turn];                         \
+// A thread's part of the next stage, on its way from global to shared memory.
+typedef struct {
+  GLOBAL const Input* a_from[A_TURNS];
+  GLOBAL const Input* b_from[B_TURNS];
+  Quad a[A_TURNS], b[B_TURNS];
+} Prefetch;
+
+// Global memory to registers, with zeros beyond the `left` of K and the `columns` of B that remain.
+FUNCTION void fetch(Prefetch* next, int left, int n, int columns) {
+  UNROLLED for (int turn = 0; turn < A_TURNS; ++turn) {
+    if (has_slot(turn, A_QUADS)) next->a[turn] = load_quad(next->a_from[turn], left - a_depth(turn), A_ALIGNED);
+    next->a_from[turn] += TILE_K;
   }
+  UNROLLED for (int turn = 0; turn < B_TURNS; ++turn) {
+    const int count = b_depth(turn) < left ? columns - b_column(turn) : 0;
+    if (has_slot(turn, B_QUADS)) next->b[turn] = load_quad(next->b_from[turn], count, B_ALIGNED);
+    next->b_from[turn] += (u64)TILE_K * n;
+  }
+}
+
+// Registers to shared memory.
+FUNCTION void stash(const Prefetch* next, IN_SHARED Quad* a_tile, IN_SHARED Quad* b_tile) {
+  UNROLLED for (int turn = 0; turn < A_TURNS; ++turn) {
+    if (!has_slot(turn, A_QUADS)) continue;
+    IN_SHARED float* to = (IN_SHARED float*)a_tile + a_depth(turn) * A_PITCH + a_row(turn);
+    to[0] = next->a[turn].x;
+    to[A_PITCH] = next->a[turn].y;
+    to[2 * A_PITCH] = next->a[turn].z;
+    to[3 * A_PITCH] = next->a[turn].w;
+  }
+  UNROLLED for (int turn = 0; turn < B_TURNS; ++turn) {
+    if (has_slot(turn, B_QUADS)) b_tile[slot_of(turn)] = next->b[turn];
+  }
+}
+
+// What a thread multiplies at one depth.
+typedef struct {
+  Quad a[QUADS_M], b[QUADS_N];
+} Factors;
 
 // From pointers that change only with the stage, so that every read has a constant offset.
-#define READ(depth)                                                                                                   \
-  UNROLLED for (int i = 0; i < QUADS_M; ++i) a_quads[(depth) % 2][i] = a_read[(depth) * (A_PITCH / 4) + i * LANES_M]; \
-  UNROLLED for (int j = 0; j < QUADS_N; ++j) b_quads[(depth) % 2][j] = b_read[(depth) * (TILE_N / 4) + j * LANES_N];
+FUNCTION void read_factors(Factors* factors, IN_SHARED const Quad* a_read, IN_SHARED const Quad* b_read, int depth) {
+  UNROLLED for (int i = 0; i < QUADS_M; ++i) factors->a[i] = a_read[depth * (A_PITCH / 4) + i * LANES_M];
+  UNROLLED for (int j = 0; j < QUADS_N; ++j) factors->b[j] = b_read[depth * (TILE_N / 4) + j * LANES_N];
+}
 
 // 64 sums leave room for two groups of 256 on a unit, if the compiler keeps to 128 registers.
 BOUNDED_KERNEL(THREADS == 256 && ITEM_M * ITEM_N <= 64 ? 2 : 1) ENTRY(GEMM_PARAMETERS) {
@@ -61,28 +79,28 @@ BOUNDED_KERNEL(THREADS == 256 && ITEM_M * ITEM_N <= 64 ? 2 : 1) ENTRY(GEMM_PARAM
   const int quad_column = warp % (THREADS_N / LANES_N) * LANES_N * QUADS_N + lane / 2 % LANES_N;
 
   // Rows beyond the edge repeat the last one, and are not stored.
-  GLOBAL const Input* a_from[A_TURNS];
-  GLOBAL const Input* b_from[B_TURNS];
+  Prefetch next;
   UNROLLED for (int turn = 0; turn < A_TURNS; ++turn) {
-    a_from[turn] = a + (u64)LESSER(tile.row + A_ROW(turn), m - 1) * k + tile.first_k + A_DEPTH(turn);
+    next.a_from[turn] = a + (u64)lesser(tile.row + a_row(turn), m - 1) * k + tile.first_k + a_depth(turn);
   }
   UNROLLED for (int turn = 0; turn < B_TURNS; ++turn) {
-    b_from[turn] = b + (u64)(tile.first_k + B_DEPTH(turn)) * n + tile.column + B_COLUMN(turn);
+    next.b_from[turn] = b + (u64)(tile.first_k + b_depth(turn)) * n + tile.column + b_column(turn);
   }
 
   const Quad zero = {0, 0, 0, 0};
   Quad sums[ITEM_M][QUADS_N];
   UNROLLED for (int i = 0; i < ITEM_M; ++i) { UNROLLED for (int j = 0; j < QUADS_N; ++j) sums[i][j] = zero; }
 
-  Quad a_next[A_TURNS], b_next[B_TURNS], a_quads[2][QUADS_M], b_quads[2][QUADS_N];
+  Factors factors[2];
+  const int columns = n - tile.column;
   int stage = 0;
   IN_SHARED const Quad* a_read = a_tiles[0] + quad_row;
   IN_SHARED const Quad* b_read = b_tiles[0] + quad_column;
-  FETCH(tile.end_k - tile.first_k)
-  STASH(0)
+  fetch(&next, tile.end_k - tile.first_k, n, columns);
+  stash(&next, a_tiles[0], b_tiles[0]);
   BARRIER();
-  FETCH(tile.end_k - tile.first_k - TILE_K)
-  READ(0)
+  fetch(&next, tile.end_k - tile.first_k - TILE_K, n, columns);
+  read_factors(&factors[0], a_read, b_read, 0);
   for (int left = tile.end_k - tile.first_k; left > 0; left -= TILE_K) {
     UNROLLED for (int depth = 0; depth < TILE_K; ++depth) {
       // One depth early, so that the last products hide the first read of the next stage.
@@ -90,18 +108,18 @@ BOUNDED_KERNEL(THREADS == 256 && ITEM_M * ITEM_N <= 64 ? 2 : 1) ENTRY(GEMM_PARAM
         stage ^= 1;
         a_read += (2 * stage - 1) * (TILE_K * A_PITCH / 4);
         b_read += (2 * stage - 1) * B_QUADS;
-        STASH(stage)
+        stash(&next, a_tiles[stage], b_tiles[stage]);
         BARRIER();
         // For the next turn of the loop. Within one turn, the compiler moves loads down to their use.
-        FETCH(left - 2 * TILE_K)
+        fetch(&next, left - 2 * TILE_K, n, columns);
       }
-      READ((depth + 1) % TILE_K)
+      read_factors(&factors[(depth + 1) % 2], a_read, b_read, (depth + 1) % TILE_K);
       UNROLLED for (int i = 0; i < QUADS_M; ++i) {
-        const Quad of_a = a_quads[depth % 2][i];
+        const Quad of_a = factors[depth % 2].a[i];
         const float scales[4] = {of_a.x, of_a.y, of_a.z, of_a.w};
         UNROLLED for (int row = 0; row < 4; ++row) {
           UNROLLED for (int j = 0; j < QUADS_N; ++j) {
-            sums[4 * i + row][j] = add_scaled(sums[4 * i + row][j], scales[row], b_quads[depth % 2][j]);
+            sums[4 * i + row][j] = add_scaled(sums[4 * i + row][j], scales[row], factors[depth % 2].b[j]);
           }
         }
       }

@@ -28,11 +28,11 @@ FUNCTION void store_some(GLOBAL float* to, int count, Vector vector) {
 BOUNDED_KERNEL(1) ENTRY(GEMM_PARAMETERS) {
   Vector panel[TILE_K][VECTORS];
   const Tile tile = own_tile(m, n, k, part_k);
-  const int end_row = LESSER(tile.row + TILE_M, m), end_column = LESSER(tile.column + TILE_N, n);
+  const int end_row = lesser(tile.row + TILE_M, m), end_column = lesser(tile.column + TILE_N, n);
   c += (u64)tile.part * m * n;
 
   for (int first = tile.first_k; first < tile.end_k; first += TILE_K) {
-    const int depths = LESSER(TILE_K, tile.end_k - first);
+    const int depths = lesser(TILE_K, tile.end_k - first);
     for (int column = tile.column; column < end_column; column += ITEM_N) {
       for (int depth = 0; depth < depths; ++depth) {
         UNROLLED for (int j = 0; j < VECTORS; ++j) {
@@ -44,7 +44,7 @@ BOUNDED_KERNEL(1) ENTRY(GEMM_PARAMETERS) {
         GLOBAL const float* rows[ITEM_M];
         Vector sums[ITEM_M][VECTORS];
         UNROLLED for (int i = 0; i < ITEM_M; ++i) {
-          rows[i] = a + (u64)LESSER(row + i, end_row - 1) * k + first;
+          rows[i] = a + (u64)lesser(row + i, end_row - 1) * k + first;
           UNROLLED for (int j = 0; j < VECTORS; ++j) sums[i][j] = 0;
         }
         for (int depth = 0; depth < depths; ++depth) {

@@ -7,7 +7,7 @@
 #else
 #define REAL double
 #endif
-#define CONSTANT(bits) FLOAT_FROM_BITS(bits)
+#define CONSTANT(bits) float_from_bits(bits)
 #define STEP(x, c) MULTIPLY_ADD(x, x, c)
 
 #else
@@ -54,8 +54,8 @@ FUNCTION u32 packed_step(u32 x, u32 c) {
 KERNEL NAME(GLOBAL const REAL_VECTOR* seeds, GLOBAL REAL_VECTOR* results, GLOBAL u32* clock, u32 rounds,
             u32 constant_bits) {
   const REAL_VECTOR c = (REAL_VECTOR)((REAL)CONSTANT(constant_bits));
-  const u64 start_cycles = CYCLES();
-  const u64 start_nanoseconds = NANOSECONDS();
+  const u64 start_cycles = read_cycles();
+  const u64 start_nanoseconds = read_nanoseconds();
 
   REAL_VECTOR x[CHAINS];
 #pragma unroll
@@ -83,8 +83,8 @@ KERNEL NAME(GLOBAL const REAL_VECTOR* seeds, GLOBAL REAL_VECTOR* results, GLOBAL
   for (u32 chain = 0; chain < CHAINS; ++chain) results[(GROUP_ID * CHAINS + chain) * GROUP_SIZE + LOCAL_ID] = x[chain];
 
   if (GROUP_ID == 0 && LOCAL_ID == 0) {
-    clock[0] = (u32)(CYCLES() - start_cycles);
-    clock[1] = (u32)(NANOSECONDS() - start_nanoseconds);
+    clock[0] = (u32)(read_cycles() - start_cycles);
+    clock[1] = (u32)(read_nanoseconds() - start_nanoseconds);
   }
 }
 #else

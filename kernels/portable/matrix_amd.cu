@@ -1,7 +1,7 @@
 // Peak rates of AMD's matrix cores. The contract is in src/backends/matrix_instructions.hpp.
 
-#define PAIRS_PER_ROUND 4
-#define KEEP_LAST_TWO (int)0xeeeeeeeeu
+constexpr int pairs_per_round = 4;
+constexpr int keep_last_two = (int)0xeeeeeeeeu;
 
 template <class Element, int count>
 using Vector = Element __attribute__((ext_vector_type(count)));
@@ -19,28 +19,33 @@ typedef Vector<int, 4> Int4;
 typedef Vector<int, 8> Int8;
 typedef Vector<int, 16> Int16;
 
-// Only the first DISTINCT lanes of a wave hold operands of their own; the others repeat them.
-#define MATRIX_KERNEL(name, WAVE, DISTINCT, CHAINS, A, B, D, product)                               \
-  KERNEL __launch_bounds__(256) name(const A* as, const B* bs, D* out, u32 rounds) {                \
-    const A both[2] = {as[LOCAL_ID % DISTINCT], as[DISTINCT + LOCAL_ID % DISTINCT]};                \
-    const B b = bs[LOCAL_ID % DISTINCT];                                                            \
-    D sums[CHAINS];                                                                                 \
-    _Pragma("unroll") for (int chain = 0; chain < CHAINS; ++chain) sums[chain] = chain;             \
-    _Pragma("unroll 1") for (u32 round = 0; round < rounds; ++round) {                              \
-      _Pragma("unroll") for (int i = 0; i < 2 * PAIRS_PER_ROUND * CHAINS; ++i) {                    \
-        const A a = both[i / CHAINS % 2];                                                           \
-        D& d = sums[i % CHAINS];                                                                    \
-        d = product;                                                                                \
-      }                                                                                             \
-    }                                                                                               \
-    out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / WAVE * (CHAINS * WAVE) + LOCAL_ID % WAVE;           \
-    _Pragma("unroll") for (int chain = 0; chain < CHAINS; ++chain) out[chain * WAVE] = sums[chain]; \
+// Only the first Distinct lanes of a wave hold operands of their own; the others repeat them.
+template <int Wave, int Distinct, int Chains, class A, class B, class D, class Multiply>
+FUNCTION void run_wave_chains(const A* as, const B* bs, D* out, u32 rounds, Multiply multiply) {
+  const A both[2] = {as[LOCAL_ID % Distinct], as[Distinct + LOCAL_ID % Distinct]};
+  const B b = bs[LOCAL_ID % Distinct];
+  D sums[Chains];
+  UNROLLED for (int chain = 0; chain < Chains; ++chain) sums[chain] = chain;
+#pragma unroll 1
+  for (u32 round = 0; round < rounds; ++round) {
+    UNROLLED for (int i = 0; i < 2 * pairs_per_round * Chains; ++i) {
+      sums[i % Chains] = multiply(both[i / Chains % 2], b, sums[i % Chains]);
+    }
+  }
+  out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / Wave * (Chains * Wave) + LOCAL_ID % Wave;
+  UNROLLED for (int chain = 0; chain < Chains; ++chain) out[chain * Wave] = sums[chain];
+}
+
+// These macros name a kernel and give it its built-in. `product` is an expression in a, b and d.
+#define MATRIX_KERNEL(name, WAVE, DISTINCT, CHAINS, A, B, D, product)                                         \
+  KERNEL __launch_bounds__(256) name(const A* as, const B* bs, D* out, u32 rounds) {                          \
+    run_wave_chains<WAVE, DISTINCT, CHAINS>(as, bs, out, rounds, [](A a, B b, D d) -> D { return product; }); \
   }
 
 #define MFMA(name, A, D, op) \
   MATRIX_KERNEL(mfma_##name, 64, 64, 2, A, A, D, __builtin_amdgcn_mfma_##op(a, b, d, 0, 0, 0))
 #define SPARSE_MFMA(name, A, B, D, op) \
-  MATRIX_KERNEL(mfma_##name##_sparse, 64, 64, 2, A, B, D, __builtin_amdgcn_smfmac_##op(a, b, d, KEEP_LAST_TWO, 0, 0))
+  MATRIX_KERNEL(mfma_##name##_sparse, 64, 64, 2, A, B, D, __builtin_amdgcn_smfmac_##op(a, b, d, keep_last_two, 0, 0))
 #define WMMA(name, DISTINCT, A, op)                                          \
   MATRIX_KERNEL(wmma_##name##_fp32_m16n16k16, 32, DISTINCT, 4, A, A, Float8, \
                 __builtin_amdgcn_wmma_f32_16x16x16_##op(a, b, d))

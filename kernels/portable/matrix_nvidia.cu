@@ -1,9 +1,10 @@
 // Peak rates of NVIDIA's tensor cores. The contract is in src/backends/matrix_instructions.hpp, and the instructions
 // are those of the PTX ISA's chapters on warp-level and warpgroup-level matrix multiply-accumulate.
 
-#define PAIRS_PER_ROUND 4
-#define METADATA 0xeeeeeeeeu  // keeps the last two of every four, which is valid in every format
+constexpr u32 pairs_per_round = 4;
+constexpr u32 sparsity_metadata = 0xeeeeeeeeu;  // keeps the last two of every four, which is valid in every format
 
+// An instruction's text must be one literal, so the macros below paste it. All else is in functions.
 #ifdef __CUDA_ARCH__
 #define BETWEEN(first, end) (__CUDA_ARCH__ >= first && __CUDA_ARCH__ < end)
 #define SINCE_CUDA(major, minor) (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= major * 100 + minor)
@@ -26,12 +27,14 @@
 #define MMA_2_4_2(op, d, a, b) asm volatile(op " {%0,%1},{%2,%3,%4,%5},{%6,%7},{%0,%1};" : IO2(d, 0) : IN4(a), IN2(b))
 #define MMA_4_4_2(op, d, a, b) \
   asm volatile(op " {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};" : IO4(d, 0) : IN4(a), IN2(b))
-#define MMA_2_4_4(op, d, a, b) \
-  asm volatile(op " {%0,%1},{%2,%3,%4,%5},{%6,%7,%8,%9},{%0,%1},%10,0;" : IO2(d, 0) : IN4(a), IN4(b), "r"(METADATA))
+#define MMA_2_4_4(op, d, a, b)                                          \
+  asm volatile(op " {%0,%1},{%2,%3,%4,%5},{%6,%7,%8,%9},{%0,%1},%10,0;" \
+               : IO2(d, 0)                                              \
+               : IN4(a), IN4(b), "r"(sparsity_metadata))
 #define MMA_4_4_4(op, d, a, b)                                                        \
   asm volatile(op " {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9,%10,%11},{%0,%1,%2,%3},%12,0;" \
                : IO4(d, 0)                                                            \
-               : IN4(a), IN4(b), "r"(METADATA))
+               : IN4(a), IN4(b), "r"(sparsity_metadata))
 #define MMA(D, A, B, op, d, a, b) MMA_##D##_##A##_##B(op, d, a, b)
 // A scale is a biased exponent, so each of these bytes scales by one.
 #define SCALED_MMA(D, A, B, op, d, a, b)                                                        \
@@ -53,11 +56,17 @@
   asm volatile("{.reg .pred keep; setp.ne.b32 keep, %70, 0;\n" op " {" TEN() TEN(1) TEN(2) TEN(3) TEN(4) \
                    TEN(5) "%60,%61,%62,%63},{%64,%65,%66,%67},%68," tail ";}"                            \
                : IO16(d, 0), IO16(d, 16), IO16(d, 32), IO16(d, 48)                                       \
-               : IN4(a), "l"(descriptor), "r"(METADATA), "n"(1))
-#define WGMMA_SYNC(text) asm volatile(text ::: "memory")
+               : IN4(a), "l"(descriptor), "r"(sparsity_metadata), "n"(1))
+
+FUNCTION void fence_shared_for_wgmma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+FUNCTION void fence_registers_for_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+FUNCTION void await_wgmma() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+}
 // Keeps the compiler from moving a register's other uses across the asynchronous part.
-#define PIN(r) asm volatile("" : "+r"(r)::"memory")
-#define SHARED_ADDRESS(pointer) __cvta_generic_to_shared(pointer)
+FUNCTION void pin_register(u32& r) { asm volatile("" : "+r"(r)::"memory"); }
+FUNCTION u64 shared_address_of(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 #endif
 
 #if SINCE_CUDA(12, 5)
@@ -67,25 +76,37 @@
 #endif
 #define DENSE "mma.sync.aligned."
 
-#define START_fp32(chain) __float_as_uint((float)(chain))
-#define START_fp64(chain) (chain)
-#define START_int32(chain) (chain)
-#define START_fp16(chain) (chain == 0 ? 0u : chain == 1 ? 0x3c003c00u : chain == 2 ? 0x40004000u : 0x42004200u)
-#define UNROLLED _Pragma("unroll")
+// A register whose elements all hold the chain's number, by the type of the sums.
+FUNCTION u32 start_fp32(u32 chain) { return __float_as_uint((float)chain); }
+FUNCTION u32 start_int32(u32 chain) { return chain; }
+FUNCTION double start_fp64(u32 chain) { return chain; }
+FUNCTION u32 start_fp16(u32 chain) {
+  return chain == 0 ? 0u : chain == 1 ? 0x3c003c00u : chain == 2 ? 0x40004000u : 0x42004200u;
+}
 
-// `Register` holds a part of an operand, and STEP is one of the MMA macros.
+// Four independent chains of products in each warp. A lane holds D, A and B registers of the sums and the operands.
+template <u32 D, u32 A, u32 B, class Register, class Start, class Multiply>
+FUNCTION void run_warp_chains(const Register* as, const Register* bs, Register* out, u32 rounds, Start start,
+                              Multiply multiply) {
+  const u32 lane = LOCAL_ID % 32;
+  Register a[2][A], b[B], d[4][D];
+  UNROLLED for (u32 i = 0; i < 2 * A; ++i) a[i / A][i % A] = as[i * 32 + lane];
+  UNROLLED for (u32 i = 0; i < B; ++i) b[i] = bs[i * 32 + lane];
+  UNROLLED for (u32 i = 0; i < 4 * D; ++i) d[i / D][i % D] = start(i / D);
+#pragma unroll 1
+  for (u32 round = 0; round < rounds; ++round) {
+    UNROLLED for (u32 i = 0; i < 2 * pairs_per_round * 4; ++i) multiply(d[i % 4], a[i / 4 % 2], b);
+  }
+  out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 32 * (4 * D * 32) + lane;
+  UNROLLED for (u32 i = 0; i < 4 * D; ++i) out[i * 32] = d[i / D][i % D];
+}
+
+// Names a kernel and gives it its instruction. STEP is one of the MMA macros.
 #define WARP_KERNEL(Register, STEP, input, accumulate, shape, D, A, B, op)                                         \
   KERNEL mma_##input##_##accumulate##_##shape(const Register* as, const Register* bs, Register* out, u32 rounds) { \
-    const u32 lane = LOCAL_ID % 32;                                                                                \
-    Register a[2][A], b[B], d[4][D];                                                                               \
-    UNROLLED for (u32 i = 0; i < 2 * A; ++i) a[i / A][i % A] = as[i * 32 + lane];                                  \
-    UNROLLED for (u32 i = 0; i < B; ++i) b[i] = bs[i * 32 + lane];                                                 \
-    UNROLLED for (u32 i = 0; i < 4 * D; ++i) d[i / D][i % D] = START_##accumulate(i / D);                          \
-    _Pragma("unroll 1") for (u32 round = 0; round < rounds; ++round) {                                             \
-      UNROLLED for (u32 i = 0; i < 2 * PAIRS_PER_ROUND * 4; ++i) STEP(D, A, B, op, d[i % 4], a[i / 4 % 2], b);     \
-    }                                                                                                              \
-    out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 32 * (4 * D * 32) + lane;                                          \
-    UNROLLED for (u32 i = 0; i < 4 * D; ++i) out[i * 32] = d[i / D][i % D];                                        \
+    run_warp_chains<D, A, B>(                                                                                      \
+        as, bs, out, rounds, [](u32 chain) { return start_##accumulate(chain); },                                  \
+        [](Register(&d)[D], const Register(&a)[A], const Register(&b)[B]) { STEP(D, A, B, op, d, a, b); });        \
   }
 
 #define MMA_KERNEL(...) WARP_KERNEL(u32, MMA, __VA_ARGS__)
@@ -131,29 +152,36 @@ WARP_KERNEL(double, DOUBLE_MMA, fp64, fp64, m8n8k4, 2, 1, 1, DENSE "m8n8k4.row.c
 WARP_KERNEL(double, DOUBLE_MMA, fp64, fp64, m16n8k8, 4, 4, 2, DENSE "m16n8k8.row.col.f64.f64.f64.f64")
 #endif
 
-// A comes from registers. B lies in shared memory as unswizzled cores of 8 rows by 16 bytes: ROW_CORES along k, 128
+// A comes from registers. B lies in shared memory as unswizzled cores of 8 rows by 16 bytes: RowCores along k, 128
 // bytes apart, and 16 along n. The descriptor counts in units of 16 bytes.
-#define WGMMA_KERNEL(input, accumulate, shape, ROW_CORES, op, tail)                                     \
-  KERNEL wgmma_##input##_##accumulate##_##shape(const u32* as, const Words* bs, u32* out, u32 rounds) { \
-    SHARED Words b[128 * ROW_CORES];                                                                    \
-    for (u32 i = LOCAL_ID; i < 128 * ROW_CORES; i += GROUP_SIZE) b[i] = bs[i];                          \
-    WGMMA_SYNC("fence.proxy.async.shared::cta;");                                                       \
-    BARRIER();                                                                                          \
-    const u64 descriptor = (SHARED_ADDRESS(b) & 0x3ffff) >> 4 | 8ULL << 16 | (8ULL * ROW_CORES) << 32;  \
-    const u32 lane = LOCAL_ID % 128;                                                                    \
-    u32 a[2][4], d[64];                                                                                 \
-    UNROLLED for (u32 i = 0; i < 8; ++i) a[i / 4][i % 4] = as[i * 128 + lane];                          \
-    UNROLLED for (u32 i = 0; i < 64; ++i) d[i] = 0;                                                     \
-    UNROLLED for (u32 i = 0; i < 64; ++i) PIN(d[i]);                                                    \
-    _Pragma("unroll 1") for (u32 round = 0; round < rounds; ++round) {                                  \
-      WGMMA_SYNC("wgmma.fence.sync.aligned;");                                                          \
-      UNROLLED for (u32 i = 0; i < 2 * PAIRS_PER_ROUND; ++i) WGMMA(op, tail, d, a[i % 2], descriptor);  \
-      WGMMA_SYNC("wgmma.commit_group.sync.aligned;");                                                   \
-      WGMMA_SYNC("wgmma.wait_group.sync.aligned 0;");                                                   \
-    }                                                                                                   \
-    UNROLLED for (u32 i = 0; i < 64; ++i) PIN(d[i]);                                                    \
-    out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 128 * (64 * 128) + lane;                                \
-    UNROLLED for (u32 i = 0; i < 64; ++i) out[i * 128] = d[i];                                          \
+template <u32 RowCores, class Multiply>
+FUNCTION void run_warpgroup_chain(const u32* as, const Words* bs, Words* b, u32* out, u32 rounds, Multiply multiply) {
+  for (u32 i = LOCAL_ID; i < 128 * RowCores; i += GROUP_SIZE) b[i] = bs[i];
+  fence_shared_for_wgmma();
+  BARRIER();
+  const u64 descriptor = (shared_address_of(b) & 0x3ffff) >> 4 | 8ULL << 16 | (8ULL * RowCores) << 32;
+  const u32 lane = LOCAL_ID % 128;
+  u32 a[2][4], d[64];
+  UNROLLED for (u32 i = 0; i < 8; ++i) a[i / 4][i % 4] = as[i * 128 + lane];
+  UNROLLED for (u32 i = 0; i < 64; ++i) d[i] = 0;
+  UNROLLED for (u32 i = 0; i < 64; ++i) pin_register(d[i]);
+#pragma unroll 1
+  for (u32 round = 0; round < rounds; ++round) {
+    fence_registers_for_wgmma();
+    UNROLLED for (u32 i = 0; i < 2 * pairs_per_round; ++i) multiply(d, a[i % 2], descriptor);
+    await_wgmma();
+  }
+  UNROLLED for (u32 i = 0; i < 64; ++i) pin_register(d[i]);
+  out += (GROUP_ID * GROUP_SIZE + LOCAL_ID) / 128 * (64 * 128) + lane;
+  UNROLLED for (u32 i = 0; i < 64; ++i) out[i * 128] = d[i];
+}
+
+#define WGMMA_KERNEL(input, accumulate, shape, ROW_CORES, op, tail)                                            \
+  KERNEL wgmma_##input##_##accumulate##_##shape(const u32* as, const Words* bs, u32* out, u32 rounds) {        \
+    SHARED Words b[128 * ROW_CORES];                                                                           \
+    run_warpgroup_chain<ROW_CORES>(as, bs, b, out, rounds, [](u32(&d)[64], const u32(&a)[4], u64 descriptor) { \
+      WGMMA(op, tail, d, a, descriptor);                                                                       \
+    });                                                                                                        \
   }
 
 #define WGMMA_KERNELS(input, accumulate, k, twice_k, types, options)                                    \

@@ -35,10 +35,12 @@
 #define MMA(D, A, B, op, d, a, b) standin::matrix_step(op, 32, d, a, b)
 #define SCALED_MMA MMA
 #define DOUBLE_MMA(D, A, B, op, d, a, b) standin::double_step(op, d, a, b)
-#define WGMMA(op, tail, d, a, descriptor) standin::warpgroup_step(op, lane, d, a, b, descriptor)
-#define WGMMA_SYNC(text)
-#define PIN(r)
-#define SHARED_ADDRESS(pointer) 0
+#define WGMMA(op, tail, d, a, descriptor) standin::warpgroup_step(op, threadIdx.x % 128, d, a, b, descriptor)
+#define fence_shared_for_wgmma()
+#define fence_registers_for_wgmma()
+#define await_wgmma()
+#define pin_register(r)
+#define shared_address_of(pointer) 0
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-parentheses)
 
 // NOLINTBEGIN(bugprone-suspicious-include): the kernels are the code under test
