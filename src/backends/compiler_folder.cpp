@@ -24,7 +24,8 @@ bool is_locked(const std::string& folder) {
 // A rigfit that is itself killed leaves its folder.
 void remove_abandoned_beside(const std::string& fresh) {
   const auto now = file_status(fresh);
-  for (const std::string& name : now ? list_folder(parent_of(fresh)) : Strings{}) {
+  if (!now) return;
+  for (const std::string& name : list_folder(parent_of(fresh))) {
     const std::string folder = parent_of(fresh) + "/" + name;
     const auto status = name.starts_with(name_start) ? file_status(folder) : std::nullopt;
     if (status && status->has_trusted_owner && status->modified_ns < now->modified_ns - abandoned_after_ns &&

@@ -1,45 +1,58 @@
 #include "backends/executor.hpp"
 
-#include "backends/cpu/executor.hpp"
-#include "backends/cuda/executor.hpp"
-#include "backends/hip/executor.hpp"
-#include "backends/opencl/executor.hpp"
-#include "backends/vulkan/executor.hpp"
 #include "base/error.hpp"
 
 namespace rigfit {
+namespace {
+
+template <class Interface>
+Interface& optional_interface(Executor& executor, const char* lack) {
+  auto* found = dynamic_cast<Interface*>(&executor);
+  if (found == nullptr) throw Error(Failure::unsupported, lack);
+  return *found;
+}
+
+}  // namespace
 
 std::vector<MatrixKernel> Executor::load_matrix_kernels(Number /*input*/) { return {}; }
 
-std::unique_ptr<SourceKernel> Executor::compile(const KernelSource& /*source*/) {
+std::unique_ptr<Kernel> Executor::compile(const KernelSource& /*source*/) {
   throw Error(Failure::absent, "this back end compiles no kernels");
 }
 
-std::function<void()> Executor::capture(const std::function<void()>& /*enqueue*/) {
-  throw Error(Failure::unsupported, "this API cannot record launches for replay");
+Graphs& Executor::graphs() { return optional_interface<Graphs>(*this, "this API cannot record launches for replay"); }
+
+RayQueries& Executor::ray_queries() {
+  return optional_interface<RayQueries>(*this, "only Vulkan has ray queries; measure through that back end");
 }
 
-const Kernel& Executor::load_ray_kernel(Primitive /*primitive*/, std::span<const Point3> /*points*/) {
-  throw Error(Failure::unsupported, "only Vulkan has ray queries; try --backend vulkan");
+Peers& Executor::peers() { return optional_interface<Peers>(*this, "only CUDA and HIP copy between devices"); }
+
+void Executor::bind(const Launch& launch) const {
+  const int64_t group_size = launch.kernel->group_size.value_or(capabilities().group_size);
+  Dispatch dispatch{.grid = {launch.groups, 1, 1},
+                    .block = launch.block.value_or(Extent{group_size, 1, 1}),
+                    .shared_bytes = launch.shared_bytes};
+  dispatch.arguments.reserve(launch.buffers.size() + launch.scalars.size());
+  for (Buffer* buffer : launch.buffers) dispatch.arguments.push_back({buffer});
+  for (const uint32_t scalar : launch.scalars) dispatch.arguments.push_back(KernelArgument::of(scalar));
+  launch.kernel->bind(dispatch);
 }
 
-Executor::PeerBuffer Executor::allocate_on_peer(int64_t /*index*/, int64_t /*bytes*/) {
-  throw Error(Failure::unsupported, "only CUDA and HIP copy between devices");
-}
-
-std::vector<Backend> measurable_backends() {
-  return {Backend::cpu, Backend::cuda, Backend::hip, Backend::vulkan, Backend::opencl};
+void Executor::launch(const Launch& launch) const {
+  bind(launch);
+  launch.kernel->launch();
 }
 
 std::unique_ptr<Executor> open_executor(Backend backend, int64_t index, const std::string& driver) {
-  switch (backend) {
-    case Backend::cpu: return open_cpu(chosen_instruction_set());
-    case Backend::cuda: return open_cuda(index);
-    case Backend::hip: return open_hip(index);
-    case Backend::vulkan: return open_vulkan(index, driver);
-    case Backend::opencl: return open_opencl(index, driver);
-    default: throw Error(Failure::unsupported, "rigfit cannot measure through " + name_of(backend));
-  }
+  std::unique_ptr<Executor> executor;
+  for_each_backend([&]<Backend Each>() {
+    if constexpr (info_of(Each).has_executor) {
+      if (Each == backend) executor = open_backend<Each>(index, driver);
+    }
+  });
+  if (!executor) throw Error(Failure::unsupported, "rigfit cannot measure through " + name_of(backend));
+  return executor;
 }
 
 }  // namespace rigfit

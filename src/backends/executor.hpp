@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "backends/kernel.hpp"
 #include "backends/kernels.hpp"
 #include "backends/matrix_instructions.hpp"
 #include "backends/rays.hpp"
-#include "backends/source_kernel.hpp"
 #include "model/backend.hpp"
 
 namespace rigfit {
@@ -23,6 +23,7 @@ struct Capabilities {
   bool shares_host_memory = false;
   bool has_fp64 = false;
   bool copies_pageable_memory = true;  // by itself, in a buffer's `read` and `write`
+  bool has_costly_launches = false;    // each takes microseconds of the host's time, but binding takes next to none
   int64_t group_size = 1;              // of a launch that names no block
   int64_t max_group_size = 1;          // of one that does
   int64_t max_shared_bytes = 0;
@@ -48,29 +49,51 @@ class Buffer {
   virtual void read(int64_t offset, std::span<std::byte> bytes) = 0;
 };
 
-// Owned by its executor.
-struct Kernel {
-  int64_t values_per_item = portable_chains;  // for the fma kernels
-  Recurrence recurrence = Recurrence::square_plus_constant;
-  // As the compiler reports them, where it does.
-  std::optional<int64_t> registers;
-  std::optional<int64_t> shared_bytes;
-  std::optional<int64_t> max_group_size;
-};
-
 struct MatrixKernel {
-  const Kernel* kernel = nullptr;
+  Kernel* kernel = nullptr;
   MatrixInstruction instruction;
   int64_t accumulators_per_group = 1;
 };
 
+// A short way to write the Dispatch of a built-in kernel.
 struct Launch {
-  const Kernel* kernel = nullptr;
+  Kernel* kernel = nullptr;
   int64_t groups = 1;
   std::vector<Buffer*> buffers;
   std::vector<uint32_t> scalars;
   std::optional<Extent> block;
   int64_t shared_bytes = 0;  // dynamic
+};
+
+// What only some APIs offer.
+
+class Graphs {
+ public:
+  virtual ~Graphs() = default;
+
+  // Records what `enqueue` queues, without running it. The result queues it all again; it goes as a buffer does.
+  virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
+};
+
+class RayQueries {
+ public:
+  virtual ~RayQueries() = default;
+
+  // Builds an acceleration structure over these primitives, and gives the kernel that traces it.
+  virtual Kernel& load_ray_kernel(Primitive primitive, std::span<const Point3> points) = 0;
+};
+
+class Peers {
+ public:
+  // Memory of another device of this back end, for `copy` alone.
+  struct PeerBuffer {
+    std::unique_ptr<Buffer> buffer;
+    bool direct = false;  // otherwise copies pass through the host
+  };
+
+  virtual ~Peers() = default;
+
+  virtual PeerBuffer allocate_on_peer(int64_t index, int64_t bytes) = 0;
 };
 
 // One device through one back end, with a single in-order queue. Used from one thread. Failures throw Error.
@@ -83,9 +106,8 @@ class Executor {
 
   [[nodiscard]] virtual const Capabilities& capabilities() const = 0;
   virtual std::unique_ptr<Buffer> allocate(int64_t bytes, Memory memory) = 0;
-  virtual const Kernel& load(KernelId kernel) = 0;  // throws Failure::unsupported where the device cannot run it
-
-  virtual void launch(const Launch& launch) = 0;
+  // The executor owns the kernel. Throws Failure::unsupported where the device cannot run it.
+  virtual Kernel& load(KernelId kernel) = 0;
   virtual void copy(Buffer& from, Buffer& to, int64_t bytes) = 0;  // at least one is device memory
   virtual void flush() = 0;                                        // hands queued work to the device
   virtual void wait() = 0;
@@ -96,32 +118,27 @@ class Executor {
   // One for each matrix instruction of the device that takes `input`.
   virtual std::vector<MatrixKernel> load_matrix_kernels(Number input);
 
-  // The rest throw Failure::unsupported unless the API has them.
-
   // Throws CompileError, and Failure::absent where the compiler is missing.
-  virtual std::unique_ptr<SourceKernel> compile(const KernelSource& source);
+  virtual std::unique_ptr<Kernel> compile(const KernelSource& source);
   // A hint. Starts on it in the background, but only where that cannot disturb the device's timing.
   virtual void compile_ahead(const KernelSource& /*source*/) {}
 
-  // Records what `enqueue` queues, without running it. The result queues it all again; it goes as a buffer does.
-  virtual std::function<void()> capture(const std::function<void()>& enqueue);
+  // Each throws Failure::unsupported unless the executor implements that interface too.
+  Graphs& graphs();
+  RayQueries& ray_queries();
+  Peers& peers();
 
-  // Builds an acceleration structure over these primitives, and gives the kernel that traces it.
-  virtual const Kernel& load_ray_kernel(Primitive primitive, std::span<const Point3> points);
-
-  // Memory of another device of this back end, for `copy` alone.
-  struct PeerBuffer {
-    std::unique_ptr<Buffer> buffer;
-    bool direct = false;  // otherwise copies pass through the host
-  };
-  virtual PeerBuffer allocate_on_peer(int64_t index, int64_t bytes);
+  void bind(const Launch& launch) const;
+  void launch(const Launch& launch) const;  // binds it first
 };
-
-std::vector<Backend> measurable_backends();
 
 // `index` is the device's place in that API's enumeration. Loads vendor code, so it belongs in a worker.
 // Vulkan and OpenCL renumber their devices when one driver fails to start, so `driver`, as the probe named it, must
 // match.
 std::unique_ptr<Executor> open_executor(Backend backend, int64_t index, const std::string& driver = "");
+
+// Defined in the folder of each back end whose row says `has_executor`.
+template <Backend>
+std::unique_ptr<Executor> open_backend(int64_t index, const std::string& driver);
 
 }  // namespace rigfit

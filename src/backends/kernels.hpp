@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "base/names.hpp"
+#include "base/numbers.hpp"
 
 namespace rigfit {
 
@@ -44,18 +47,7 @@ enum class KernelId {
   fma_fp32, fma_fp64, fma_fp16, fma_bf16, fma_int8, stream_read, stream_write, stream_copy, stream_triad, count, chase,
   reread, gather, scatter, shared_chase, shared_read, tile_sum_0, tile_sum_32, tile_sum_64, tile_sum_112
 };
-constexpr auto enum_names(KernelId /*tag*/) {
-  return std::array{"fma_fp32", "fma_fp64", "fma_fp16", "fma_bf16", "fma_int8", "stream_read", "stream_write",
-                    "stream_copy", "stream_triad", "count", "chase", "reread", "gather", "scatter", "shared_chase",
-                    "shared_read", "tile_sum_0", "tile_sum_32", "tile_sum_64", "tile_sum_112"};
-}
 // clang-format on
-
-inline constexpr int64_t hops_per_turn = 16;
-inline constexpr int64_t shared_words = 2048;
-inline constexpr int64_t tile_row_words = 3072;  // divisible by every block width that is swept
-inline constexpr int64_t steps_per_round = 16;
-inline constexpr int64_t portable_chains = 12;
 
 // None can be folded by a compiler.
 enum class Recurrence {
@@ -64,6 +56,67 @@ enum class Recurrence {
   add_own_dot,           // x + dot(x, x), over four signed bytes
   add_constant_dot,      // x + dot(x, c), with the bytes of x unsigned and those of c from 1 to 63, as x86 needs
 };
+
+// Which thread of a CPU should run a group.
+enum class Placement {
+  as_they_go,  // so that fast cores do not wait for slow ones
+  by_chunk,    // a chunk goes to the thread that first touched it, and so stays on its NUMA node
+  by_group,    // a group finds in its core's caches what it left there
+};
+
+struct KernelInfo {
+  const char* name = "";
+  const char* file = "";  // its stem, in kernels/portable
+  uint32_t buffers = 0;
+  Placement placement = Placement::as_they_go;
+  std::optional<Number> arithmetic;                          // of an fma kernel
+  Recurrence recurrence = Recurrence::square_plus_constant;  // of its portable and GLSL forms
+  std::optional<uint32_t> live_values;                       // of a tile sum, which also takes dynamic shared memory
+};
+
+// In the enumerators' order.
+inline constexpr auto kernel_table = std::to_array<KernelInfo>({
+    {.name = "fma_fp32", .file = "fma", .buffers = 3, .arithmetic = Number::fp32},
+    {.name = "fma_fp64", .file = "fma", .buffers = 3, .arithmetic = Number::fp64},
+    {.name = "fma_fp16", .file = "fma", .buffers = 3, .arithmetic = Number::fp16},
+    {.name = "fma_bf16", .file = "fma", .buffers = 3, .arithmetic = Number::bf16},
+    {.name = "fma_int8",
+     .file = "fma",
+     .buffers = 3,
+     .arithmetic = Number::int8,
+     .recurrence = Recurrence::add_own_dot},
+    {.name = "stream_read", .file = "stream", .buffers = 2, .placement = Placement::by_chunk},
+    {.name = "stream_write", .file = "stream", .buffers = 1, .placement = Placement::by_chunk},
+    {.name = "stream_copy", .file = "stream", .buffers = 2, .placement = Placement::by_chunk},
+    {.name = "stream_triad", .file = "stream", .buffers = 3, .placement = Placement::by_chunk},
+    {.name = "count", .file = "count", .buffers = 1},
+    {.name = "chase", .file = "access", .buffers = 2, .placement = Placement::by_group},
+    {.name = "reread", .file = "access", .buffers = 2, .placement = Placement::by_group},
+    {.name = "gather", .file = "access", .buffers = 2},
+    {.name = "scatter", .file = "access", .buffers = 1},
+    {.name = "shared_chase", .file = "access", .buffers = 2},
+    {.name = "shared_read", .file = "access", .buffers = 2},
+    {.name = "tile_sum_0", .file = "tile_sum", .buffers = 2, .live_values = 0},
+    {.name = "tile_sum_32", .file = "tile_sum", .buffers = 2, .live_values = 32},
+    {.name = "tile_sum_64", .file = "tile_sum", .buffers = 2, .live_values = 64},
+    {.name = "tile_sum_112", .file = "tile_sum", .buffers = 2, .live_values = 112},
+});
+
+constexpr auto enum_names(KernelId /*tag*/) { return names_in(kernel_table); }
+
+constexpr const KernelInfo& info_of(KernelId kernel) { return kernel_table[static_cast<size_t>(kernel)]; }
+
+// The first kernel whose row matches. There must be one.
+template <class Matches>
+constexpr KernelId kernel_where(Matches matches) {
+  return static_cast<KernelId>(std::find_if(kernel_table.begin(), kernel_table.end(), matches) - kernel_table.begin());
+}
+
+inline constexpr int64_t hops_per_turn = 16;
+inline constexpr int64_t shared_words = 2048;
+inline constexpr int64_t tile_row_words = 3072;  // divisible by every block width that is swept
+inline constexpr int64_t steps_per_round = 16;
+inline constexpr int64_t portable_chains = 12;
 
 // Noise, so that memory compression gains nothing, and an ordinary float, so that triad meets no slow path.
 constexpr uint32_t pattern_word(uint32_t index) {
@@ -88,8 +141,6 @@ constexpr uint32_t tile_sum_result(std::span<const uint32_t> totals, uint32_t li
   return result;
 }
 
-constexpr bool is_tile_sum(KernelId kernel) { return kernel >= KernelId::tile_sum_0; }
-
 // A unit of compilation for CUDA, HIP and OpenCL, from kernels/portable.
 struct PortableProgram {
   std::string name;
@@ -97,13 +148,13 @@ struct PortableProgram {
   Strings definitions;
 
   static PortableProgram holding(KernelId kernel) {
-    const std::string name = name_of(kernel);
-    if (kernel <= KernelId::fma_int8) return {name, "fma.cu", {"-DNAME=" + name, "-D" + uppercase(name)}};
-    if (kernel <= KernelId::stream_triad) return {"stream", "stream.cu", {}};
-    if (kernel == KernelId::count) return {name, "count.cu", {}};
-    if (is_tile_sum(kernel)) return {"tile_sum", "tile_sum.cu", {}};
-    return {"access", "access.cu", {}};
+    const KernelInfo& info = info_of(kernel);
+    const std::string file = std::string(info.file) + ".cu";
+    if (!info.arithmetic) return {info.file, file, {}};
+    // That file is built once for each format.
+    return {info.name, file, {std::string("-DNAME=") + info.name, "-D" + uppercase(info.name)}};
   }
+
   static PortableProgram nvidia_matrices() { return {"matrix_nvidia", "matrix_nvidia.cu", {}}; }
   static PortableProgram amd_matrices() { return {"matrix_amd", "matrix_amd.cu", {}}; }
 };

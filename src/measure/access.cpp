@@ -20,20 +20,21 @@ class WordAccess {
  public:
   WordAccess(Bench& bench, uint32_t stride) : bench_(bench), set_(bench.working_set()), stride_(stride) {
     set_.restore(0);
-    const Capabilities& can = bench.can();
+    const Capabilities& capabilities = bench.capabilities();
     const int64_t words = floor_to_power_of_two(std::min(set_.segment_bytes, GiB) / word_bytes);
     const int64_t units = floor_to_power_of_two(bench.units());
     const int64_t apart = stride == at_random ? 32 : stride;
     const int64_t accesses =
-        std::max(4 * can.group_size, std::min(words / apart, can.runs_on_cpu ? units * 2 * MiB / apart : 64 * MiB));
+        std::max(4 * capabilities.group_size,
+                 std::min(words / apart, capabilities.runs_on_cpu ? units * 2 * MiB / apart : 64 * MiB));
     mask_ = static_cast<uint32_t>(words - 1);
-    groups_ = std::clamp<int64_t>(accesses / (16 * can.group_size), 1,
-                                  std::min(units * 64, floor_to_power_of_two(can.max_groups)));
-    per_item_ = static_cast<uint32_t>(accesses / (groups_ * can.group_size));
+    groups_ = std::clamp<int64_t>(accesses / (16 * capabilities.group_size), 1,
+                                  std::min(units * 64, floor_to_power_of_two(capabilities.max_groups)));
+    per_item_ = static_cast<uint32_t>(accesses / (groups_ * capabilities.group_size));
   }
 
   Measurement read() {
-    const int64_t group_size = bench_.can().group_size;
+    const int64_t group_size = bench_.capabilities().group_size;
     const auto sums = bench_.executor.allocate(groups_ * group_size * word_bytes, Memory::device);
     Launch launch{&bench_.executor.load(KernelId::gather),
                   groups_,
@@ -70,7 +71,7 @@ class WordAccess {
   }
 
  private:
-  [[nodiscard]] int64_t accesses() const { return groups_ * per_item_ * bench_.can().group_size; }
+  [[nodiscard]] int64_t accesses() const { return groups_ * per_item_ * bench_.capabilities().group_size; }
 
   Measurement measure(
       Launch& launch, const std::function<void()>& vary = [] {}) {
@@ -78,7 +79,7 @@ class WordAccess {
       return bench_.timed([&] {
         for (int64_t i = 0; i < launches; ++i) {
           // A whole row more, which keeps alignment, so that no two launches are alike.
-          launch.scalars[0] += static_cast<uint32_t>(accesses() + bench_.can().group_size);
+          launch.scalars[0] += static_cast<uint32_t>(accesses() + bench_.capabilities().group_size);
           vary();
           bench_.executor.launch(launch);
         }

@@ -65,7 +65,7 @@ class Stream {
 
     const int64_t touched = arrays * ring_bytes();
     figure.details.set("working_set_bytes", touched);
-    figure.details.set("bytes_per_item", per_item_ * bench_.can().vector_bytes);
+    figure.details.set("bytes_per_item", per_item_ * bench_.capabilities().vector_bytes);
     if (touched < 4 * set_.cache_bytes) figure.flags.emplace_back(flag::may_hit_cache);
     if (const auto ceiling = memory_bytes_per_second(bench_.device)) set_ceiling(figure, *ceiling, 0.05);
     return figure;
@@ -73,7 +73,9 @@ class Stream {
 
  private:
   [[nodiscard]] int64_t ring_bytes() const { return std::ssize(ring_) * set_.segment_bytes; }
-  [[nodiscard]] int64_t row_bytes() const { return bench_.can().group_size * bench_.can().vector_bytes; }
+  [[nodiscard]] int64_t row_bytes() const {
+    return bench_.capabilities().group_size * bench_.capabilities().vector_bytes;
+  }
   [[nodiscard]] int64_t sums_bytes() const {
     return set_.segment_bytes / (candidates().front() * row_bytes()) * stream_word_bytes;
   }
@@ -83,7 +85,7 @@ class Stream {
 
   // Vectors per item. Which one saturates a GPU's memory differs by generation.
   [[nodiscard]] std::vector<int64_t> candidates() const {
-    if (bench_.can().runs_on_cpu) return {set_.max_chunk_bytes / row_bytes()};
+    if (bench_.capabilities().runs_on_cpu) return {set_.max_chunk_bytes / row_bytes()};
     return id_ == KernelId::stream_read ? std::vector<int64_t>{4, 8, 16, 32} : std::vector<int64_t>{1, 2, 4, 16};
   }
 
@@ -172,7 +174,7 @@ class Stream {
   Bench& bench_;
   WorkingSet& set_;
   KernelId id_;
-  const Kernel& kernel_;
+  Kernel& kernel_;
   std::vector<Operands> ring_;
   std::vector<std::unique_ptr<Buffer>> sums_;
   int64_t per_item_ = 0;

@@ -1,6 +1,5 @@
 #include "measure/batch.hpp"
 
-#include "backends/gpu/session.hpp"
 #include "base/error.hpp"
 
 namespace rigfit {
@@ -8,7 +7,7 @@ namespace {
 
 // Empty where the driver has no graphs, or a library refuses to be captured.
 std::function<void()> graph_of(Executor& executor, const std::function<void(int64_t)>& enqueue) try {
-  return executor.capture([&] { enqueue(repeats_in_a_graph); });
+  return executor.graphs().capture([&] { enqueue(repeats_in_a_graph); });
 } catch (const Error& error) {
   if (error.failure() != Failure::unsupported) throw;
   return {};
@@ -18,7 +17,8 @@ std::function<void()> graph_of(Executor& executor, const std::function<void(int6
 
 double time_batch(Bench& bench, int64_t times, const std::function<void(int64_t)>& enqueue) {
   std::function<void()> replay;
-  if (times >= repeats_in_a_graph && gpu::is_stream(bench.executor)) replay = graph_of(bench.executor, enqueue);
+  if (times >= repeats_in_a_graph && bench.capabilities().has_costly_launches)
+    replay = graph_of(bench.executor, enqueue);
   if (!replay) return bench.timed([&] { enqueue(times); });
 
   replay();  // the first replay also uploads the graph

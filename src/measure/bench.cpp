@@ -18,9 +18,9 @@ namespace {
 
 constexpr double busy_share = 0.1;
 
-int64_t free_bytes(const Capabilities& can, const Device& device) {
-  int64_t bytes = std::min(can.free_bytes, device.free_memory_bytes.value_or(can.free_bytes));
-  if (can.shares_host_memory) bytes = std::min(bytes, host_memory(Sysroot()).available_bytes.value_or(bytes));
+int64_t free_bytes(const Capabilities& capabilities, const Device& device) {
+  int64_t bytes = std::min(capabilities.free_bytes, device.free_memory_bytes.value_or(capabilities.free_bytes));
+  if (capabilities.shares_host_memory) bytes = std::min(bytes, host_memory(Sysroot()).available_bytes.value_or(bytes));
   return bytes;
 }
 
@@ -31,25 +31,25 @@ Bench::Bench(Executor& opened, Device facts, Device host_cpu, SamplingPlan sampl
       device(std::move(facts)),
       cpu(std::move(host_cpu)),
       plan(std::move(sampling)),
-      memory_limit(free_bytes(can(), device) / 2),
+      memory_limit(free_bytes(capabilities(), device) / 2),
       timer(dynamic_cast<cpu::Cores*>(&opened) != nullptr),
       telemetry(std::make_unique<Telemetry>(device, sensors)) {
   // A CPU driver's threads sleep between launches, and the scheduler takes a while to spread them out again.
-  if (can().runs_on_cpu && device.kind != DeviceKind::cpu) plan.sample_seconds *= 2;
+  if (capabilities().runs_on_cpu && device.kind != DeviceKind::cpu) plan.sample_seconds *= 2;
 }
 
 Bench::~Bench() = default;
 
 std::optional<int64_t> Bench::compute_units() const {
-  if (can().compute_units) return can().compute_units;
-  return can().runs_on_cpu ? cpu.compute_units : device.compute_units;
+  if (capabilities().compute_units) return capabilities().compute_units;
+  return capabilities().runs_on_cpu ? cpu.compute_units : device.compute_units;
 }
 
 int64_t Bench::units() const { return compute_units().value_or(192); }
 
 int64_t Bench::groups_to_fill(int64_t per_unit, int64_t result_bytes_each) {
-  const int64_t room = std::min(claim_memory() * 3 / 4, can().max_buffer_bytes);
-  const int64_t groups = std::min({units() * per_unit, room / result_bytes_each, can().max_groups});
+  const int64_t room = std::min(claim_memory() * 3 / 4, capabilities().max_buffer_bytes);
+  const int64_t groups = std::min({units() * per_unit, room / result_bytes_each, capabilities().max_groups});
   if (groups < compute_units().value_or(1))
     throw Error(Failure::out_of_memory, "too little free memory to occupy the device");
   return groups;
@@ -144,10 +144,10 @@ Measurement Bench::figure_of(const Sampled& sampled, std::optional<double> amoun
                      .samples = sampled.samples};
 
   // A discrete GPU's own rates do not depend on what the host's cores are doing.
-  const bool host_matters = can().shares_host_memory || !amount_per_unit;
+  const bool host_matters = capabilities().shares_host_memory || !amount_per_unit;
   if ((foreign_share > busy_share && host_matters) || utilisation_ > busy_share) figure.flags.emplace_back(flag::busy);
   if (timer.mostly_used_the_host()) figure.flags.emplace_back(flag::host_timed);
-  figure.details.set("kernels", can().kernels);
+  figure.details.set("kernels", capabilities().kernels);
   if (sampled.work > 0) figure.details.set("sample_seconds", time.median * static_cast<double>(sampled.work));
   return figure;
 }

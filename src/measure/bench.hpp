@@ -33,7 +33,7 @@ class Bench {
   Bench& operator=(const Bench&) = delete;
   ~Bench();
 
-  [[nodiscard]] const Capabilities& can() const { return executor.capabilities(); }
+  [[nodiscard]] const Capabilities& capabilities() const { return executor.capabilities(); }
   [[nodiscard]] std::optional<int64_t> compute_units() const;
   [[nodiscard]] int64_t units() const;  // or enough for the largest cards
   // As many groups as the memory for their results allows. Frees the working set.

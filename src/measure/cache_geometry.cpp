@@ -88,31 +88,31 @@ int64_t observe_ways(Chase& chase, const ObservedCache& cache) {
 }
 
 Measurement reread_bandwidth(Bench& bench, int64_t footprint_bytes) {
-  const Capabilities& can = bench.can();
-  const int64_t turn_bytes = 4 * can.group_size * can.vector_bytes;
-  const int64_t bytes = floor_to_power_of_two(std::min(footprint_bytes, can.max_loop_turns * turn_bytes));
+  const Capabilities& capabilities = bench.capabilities();
+  const int64_t turn_bytes = 4 * capabilities.group_size * capabilities.vector_bytes;
+  const int64_t bytes = floor_to_power_of_two(std::min(footprint_bytes, capabilities.max_loop_turns * turn_bytes));
   if (bytes < turn_bytes) throw NotObserved("the level is too small for a group's reads");
   const int64_t lap_turns = bytes / turn_bytes;
-  const int64_t groups = bench.groups_to_fill(can.runs_on_cpu ? 1 : 8, 4 * can.group_size);
+  const int64_t groups = bench.groups_to_fill(capabilities.runs_on_cpu ? 1 : 8, 4 * capabilities.group_size);
   const std::vector<uint32_t> words = pattern_words(0, bytes / 4);
   const auto input = buffer_of(bench.executor, words);
-  const auto sums = bench.executor.allocate(4 * groups * can.group_size, Memory::device);
+  const auto sums = bench.executor.allocate(4 * groups * capabilities.group_size, Memory::device);
   Launch launch{&bench.executor.load(KernelId::reread),
                 groups,
                 {input.get(), sums.get()},
-                {static_cast<uint32_t>(bytes / can.vector_bytes), 0}};
+                {static_cast<uint32_t>(bytes / capabilities.vector_bytes), 0}};
   const TimedRun run = [&](int64_t laps) {
     launch.scalars[1] = static_cast<uint32_t>(laps * lap_turns);
     return bench.timed([&] { bench.executor.launch(launch); });
   };
-  const int64_t laps = bench.calibrated(run, can.max_loop_turns / lap_turns);
-  poison(*sums, 0, 4 * groups * can.group_size);
+  const int64_t laps = bench.calibrated(run, capabilities.max_loop_turns / lap_turns);
+  poison(*sums, 0, 4 * groups * capabilities.group_size);
   Measurement figure = bench.measure(run, laps, static_cast<double>(groups * bytes));
 
-  std::vector<uint32_t> lap_sums(static_cast<size_t>(can.group_size));
+  std::vector<uint32_t> lap_sums(static_cast<size_t>(capabilities.group_size));
   for (size_t word = 0; word < words.size(); ++word)
-    lap_sums[word * 4 / can.vector_bytes % can.group_size] += words[word];
-  const auto found = read_values<uint32_t>(*sums, 0, groups * can.group_size);
+    lap_sums[word * 4 / capabilities.vector_bytes % capabilities.group_size] += words[word];
+  const auto found = read_values<uint32_t>(*sums, 0, groups * capabilities.group_size);
   for (size_t item = 0; item < found.size(); ++item) {
     if (const auto expected = static_cast<uint32_t>(lap_sums[item % lap_sums.size()] * laps); found[item] != expected)
       wrong_result(formatted("sum {} is {:#010x}, not {:#010x}", item, found[item], expected));

@@ -39,7 +39,7 @@ void Chase::lay(const Ring& ring) {
   // A GPU drops its nearest cache between launches, and a CPU driver may change cores, so a small ring is walked
   // again by each launch.
   const int64_t lap = std::ssize(nodes_) / hops_per_turn + 1;
-  warm_turns_ = std::ssize(nodes_) <= (bench_.can().runs_on_cpu ? 65536 : 8192) ? lap : 0;
+  warm_turns_ = std::ssize(nodes_) <= (bench_.capabilities().runs_on_cpu ? 65536 : 8192) ? lap : 0;
   const int64_t to_evict = 3 * last_cache_bytes(bench_) / 2 / std::min<int64_t>(ring.stride, 128) / hops_per_turn;
   for (int64_t left = std::min(lap, to_evict); left > 0; left -= most_turns) walk(0, std::min(left, most_turns));
 }
@@ -82,7 +82,7 @@ int64_t Chase::turns_for(double seconds) {
 
 double Chase::quickest_hop() {
   // A GPU's own timer may step by tens of microseconds.
-  const int64_t turns = turns_for(bench_.can().runs_on_cpu ? 1e-4 : 1e-3);
+  const int64_t turns = turns_for(bench_.capabilities().runs_on_cpu ? 1e-4 : 1e-3);
   double best = seconds_of(turns);
   for (int run = 1; run < 4; ++run) best = std::min(best, seconds_of(turns));
   return best / static_cast<double>(turns * hops_per_turn);

@@ -34,7 +34,7 @@ class Chase {
   int64_t turns_for(double seconds);
 
   Bench& bench_;
-  const Kernel& kernel_;
+  Kernel& kernel_;
   std::unique_ptr<Buffer> ring_;
   std::unique_ptr<Buffer> out_;
   std::vector<uint32_t> words_;  // the host's copy of the ring

@@ -56,8 +56,8 @@ void add_ceiling(Measurement& figure, Bench& bench, Number format, std::optional
 template <class Word>
 Measurement peak_rate(Bench& bench, Number format) {
   Executor& executor = bench.executor;
-  const Kernel& kernel = executor.load(parse_enum<KernelId>("fma_" + name_of(format)).value());
-  const int64_t per_group = bench.can().group_size * kernel.values_per_item;
+  Kernel& kernel = executor.load(kernel_where([&](const KernelInfo& row) { return row.arithmetic == format; }));
+  const int64_t per_group = bench.capabilities().group_size * kernel.values_per_item;
   const int64_t group_bytes = per_group * int64_t{sizeof(Word)};
   const int64_t groups = bench.groups_to_fill(groups_per_unit, group_bytes);
 
@@ -92,7 +92,7 @@ Measurement peak_rate(Bench& bench, Number format) {
 }  // namespace
 
 void compute_rate(Bench& bench, Number format) {
-  if (format == Number::fp64 && !bench.can().has_fp64)
+  if (format == Number::fp64 && !bench.capabilities().has_fp64)
     throw Error(Failure::unsupported, "the device has no fp64 arithmetic");
   bench.add(format == Number::fp64 ? peak_rate<uint64_t>(bench, format) : peak_rate<uint32_t>(bench, format));
 }

@@ -15,7 +15,7 @@ constexpr double least_usual_share = 0.7;
 // The best of many short runs, which a neighbour on the same core is least likely to have met.
 double values_per_second_of_one_thread(Executor& executor) {
   constexpr uint32_t rounds = 2048;
-  const Kernel& kernel = executor.load(KernelId::fma_fp32);
+  Kernel& kernel = executor.load(KernelId::fma_fp32);
   const auto seeds = buffer_of(executor, std::vector<uint32_t>(static_cast<size_t>(kernel.values_per_item)));
   const auto results = executor.allocate(kernel.values_per_item * int64_t{sizeof(float)}, Memory::device);
   const auto clock = executor.allocate(2 * sizeof(uint32_t), Memory::device);

@@ -19,16 +19,16 @@ constexpr double sweep_share = 8;  // of the time of single figures
 using Advertised = std::array<std::optional<int64_t>, named_levels>;
 
 Advertised advertised_sizes(const Bench& bench) {
-  const Device& device = bench.can().runs_on_cpu ? bench.cpu : bench.device;
+  const Device& device = bench.capabilities().runs_on_cpu ? bench.cpu : bench.device;
   return {device.l1_cache_bytes, device.l2_cache_bytes, device.l3_cache_bytes};
 }
 
 int64_t largest_ring(Bench& bench) {
   const Advertised sizes = advertised_sizes(bench);
   // One core sees one instance of a CPU's last cache.
-  const int64_t last = bench.can().runs_on_cpu && sizes.back() ? *sizes.back() : last_cache_bytes(bench);
+  const int64_t last = bench.capabilities().runs_on_cpu && sizes.back() ? *sizes.back() : last_cache_bytes(bench);
   const int64_t bytes =
-      std::min({std::clamp(5 * last, 64 * MiB, GiB), bench.claim_memory() / 2, bench.can().max_buffer_bytes});
+      std::min({std::clamp(5 * last, 64 * MiB, GiB), bench.claim_memory() / 2, bench.capabilities().max_buffer_bytes});
   if (bytes < 256 * KiB) throw Error(Failure::out_of_memory, "too little free memory for a latency curve");
   return bytes / KiB * KiB;
 }
@@ -49,7 +49,7 @@ class Hierarchy {
   void run() {
     sweep();
     const std::vector<CurveLevel> levels =
-        find_levels(curve_, bench_.can().runs_on_cpu ? std::nullopt : advertised_[1]);
+        find_levels(curve_, bench_.capabilities().runs_on_cpu ? std::nullopt : advertised_[1]);
     std::vector<Measurement> latencies;
     for (const CurveLevel& level : levels)
       latencies.push_back(latency_at(&level == &levels.back() ? room_ : level.typical_bytes));
@@ -63,7 +63,7 @@ class Hierarchy {
       const bool is_before_l2 =
           next == 1 && bench_.device.arch.starts_with("gfx1") && 4 * levels[i].bytes < advertised_[1].value_or(0);
       if (is_within || is_before_l2) {
-        if (!bench_.can().runs_on_cpu)
+        if (!bench_.capabilities().runs_on_cpu)
           report(next - 1, Value::Object{{"part", "outer"}}, levels[i], latencies[i], latencies[i + 1]);
         continue;
       }
@@ -114,7 +114,7 @@ class Hierarchy {
 
   // A CPU's private caches are advertised truly, so a size far from that shows a neighbour, or unlucky pages.
   [[nodiscard]] bool is_in_doubt(size_t level, int64_t bytes) const {
-    if (!bench_.can().runs_on_cpu || !advertised_[level]) return false;
+    if (!bench_.capabilities().runs_on_cpu || !advertised_[level]) return false;
     return std::abs(static_cast<double>(bytes) / static_cast<double>(*advertised_[level]) - 1) > 0.25;
   }
 
@@ -157,18 +157,18 @@ class Hierarchy {
     };
     const bool is_small = cache.bytes <= 4 * MiB;
     attempt("line", [&] {
-      if (bench_.can().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
+      if (bench_.capabilities().runs_on_cpu && advertised_[number] && 2 * cache.bytes < *advertised_[number])
         throw NotObserved("this process gets under half of the advertised size");
-      const int64_t bytes = observe_line(chase_, cache, is_small ? 8 : 1, bench_.can().runs_on_cpu);
+      const int64_t bytes = observe_line(chase_, cache, is_small ? 8 : 1, bench_.capabilities().runs_on_cpu);
       Measurement line = exact(bytes);
       // A CPU's levels share one line size; prefetchers can make it look otherwise.
       if (!nearest_line_) nearest_line_ = bytes;
-      if (bench_.can().runs_on_cpu && bytes != *nearest_line_) line.flags.emplace_back(flag::unsure);
+      if (bench_.capabilities().runs_on_cpu && bytes != *nearest_line_) line.flags.emplace_back(flag::unsure);
       return line;
     });
     if (number == 0) {
       attempt("sector", [&] {
-        if (bench_.can().runs_on_cpu) throw NotObserved("a CPU's prefetchers hide the fills");
+        if (bench_.capabilities().runs_on_cpu) throw NotObserved("a CPU's prefetchers hide the fills");
         return exact(observe_sector(chase_, cache));
       });
     }
@@ -205,7 +205,7 @@ class Hierarchy {
   Bench& bench_;
   Advertised advertised_;
   int64_t room_;
-  int64_t stride_ = bench_.can().runs_on_cpu ? 64 : 128;
+  int64_t stride_ = bench_.capabilities().runs_on_cpu ? 64 : 128;
   Chase chase_;
   std::vector<CurvePoint> curve_;
   std::optional<int64_t> nearest_line_;

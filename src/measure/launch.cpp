@@ -16,17 +16,18 @@ class Counted {
   explicit Counted(Bench& bench) : bench_(bench), executor_(bench.executor) {
     bench.claim_memory();
     counter_ = buffer_of(executor_, std::vector<uint32_t>{0});
-    launch_ = {&executor_.load(KernelId::count), 1, {counter_.get()}, {}};
+    kernel_ = &executor_.load(KernelId::count);
+    executor_.bind({kernel_, 1, {counter_.get()}, {}});  // once, as binding is no part of what is timed
   }
 
   void launch() {
-    executor_.launch(launch_);
+    kernel_->launch();
     ++expected_;
   }
 
   std::function<void()> capture() {
-    return [this, replay = executor_.capture([&] {
-      for (int64_t i = 0; i < graph_launches; ++i) executor_.launch(launch_);
+    return [this, replay = executor_.graphs().capture([&] {
+      for (int64_t i = 0; i < graph_launches; ++i) kernel_->launch();
     })] {
       replay();
       expected_ += graph_launches;
@@ -53,7 +54,7 @@ class Counted {
   Bench& bench_;
   Executor& executor_;
   std::unique_ptr<Buffer> counter_;
-  Launch launch_;
+  Kernel* kernel_ = nullptr;
   uint32_t expected_ = 0;
 };
 

@@ -68,7 +68,7 @@ class MatrixRun {
       return bench_.timed([&] { bench_.executor.launch(launch_); });
     };
     const int64_t rounds =
-        bench_.calibrated(run, std::min(bench_.can().max_loop_turns / 64, (int64_t{1} << 23) / largest_gain));
+        bench_.calibrated(run, std::min(bench_.capabilities().max_loop_turns / 64, (int64_t{1} << 23) / largest_gain));
     poison(*out_, 0, groups_ * group_bytes_);
     for (const double end = now_seconds() + heating_seconds; now_seconds() < end;) run(rounds);
     const int64_t products = 2 * pairs_per_round * groups_ * accumulators_;
@@ -175,7 +175,8 @@ void matrix_rates(Bench& bench, Number input) {
     const bool passed = bench.findings.skipped.size() == skipped;
     if (passed && !kernel.instruction.sparse && kernel.instruction.accumulate == Number::fp32) newest_dense = &kernel;
   }
-  if (input == Number::bf16 && newest_dense != nullptr && !bench.can().runs_on_cpu) add_row(*newest_dense, true);
+  if (input == Number::bf16 && newest_dense != nullptr && !bench.capabilities().runs_on_cpu)
+    add_row(*newest_dense, true);
 }
 
 }  // namespace rigfit

@@ -26,9 +26,9 @@ struct Point {
 class TileSums {
  public:
   TileSums(Bench& bench, const Point& point)
-      : bench_(bench),
-        point_(point),
-        kernel_(bench.executor.load(parse_enum<KernelId>(formatted("tile_sum_{}", point.live_values)).value())) {
+      : bench_(bench), point_(point), kernel_(bench.executor.load(kernel_where([&](const KernelInfo& row) {
+          return row.live_values == point.live_values;
+        }))) {
     if (const int64_t most = kernel_.max_group_size.value_or(threads()); threads() > most)
       throw Error(Failure::unsupported, formatted("this kernel can have {} threads in a block", most));
   }
@@ -40,8 +40,9 @@ class TileSums {
     while (per_item_ > 4 * passes && band_bytes() > set.segment_bytes) per_item_ /= 2;
     const int64_t all_bands = set.segment_bytes / band_bytes();
     if (all_bands == 0) throw Error(Failure::unsupported, "too little free memory for a row of such blocks");
-    const int64_t wanted = (bench_.can().runs_on_cpu ? 4 * MiB : 512 * MiB) / band_bytes();
-    const int64_t bands = std::clamp<int64_t>(wanted, 1, std::min(all_bands, bench_.can().max_groups / across()));
+    const int64_t wanted = (bench_.capabilities().runs_on_cpu ? 4 * MiB : 512 * MiB) / band_bytes();
+    const int64_t bands =
+        std::clamp<int64_t>(wanted, 1, std::min(all_bands, bench_.capabilities().max_groups / across()));
     const int64_t items = bands * across() * threads();
     const auto sums = bench_.executor.allocate(4 * items, Memory::device);
     Launch launch{&kernel_,
@@ -101,7 +102,7 @@ class TileSums {
 
   Bench& bench_;
   Point point_;
-  const Kernel& kernel_;
+  Kernel& kernel_;
   uint32_t per_item_ = 64;
 };
 
@@ -112,7 +113,7 @@ void sweep(Bench& bench, const std::vector<Point>& points,
   const Cleanup restore([&] { bench.plan.budget_seconds = usual_seconds; });
   bench.plan.budget_seconds /= 2;
   for (const Point& point : points) {
-    if (point.x * point.y <= bench.can().max_group_size)
+    if (point.x * point.y <= bench.capabilities().max_group_size)
       bench.add_or_skip(params_of(point), [&] { return TileSums(bench, point).measure(); });
   }
   std::vector<Measurement>& figures = bench.findings.measurements;
@@ -123,7 +124,8 @@ void sweep(Bench& bench, const std::vector<Point>& points,
 
 int64_t usual_threads(Bench& bench) {
   // rusticl allows a kernel far fewer threads than its device.
-  const int64_t most = bench.executor.load(KernelId::tile_sum_0).max_group_size.value_or(bench.can().max_group_size);
+  const int64_t most =
+      bench.executor.load(KernelId::tile_sum_0).max_group_size.value_or(bench.capabilities().max_group_size);
   return std::min<int64_t>(256, floor_to_power_of_two(most));
 }
 
@@ -133,7 +135,7 @@ void occupancy_by_threads(Bench& bench) {
   std::vector<Point> points = {{32},   {64},   {96},    {128},    {192},   {256},   {384},    {512},    {768},
                                {1024}, {8, 8}, {16, 8}, {16, 16}, {32, 4}, {32, 8}, {32, 16}, {32, 32}, {64, 4}};
   // A CPU driver compiles the kernel again for each shape.
-  if (bench.can().runs_on_cpu) points = {{32}, {64}, {256}, {1024}, {8, 8}, {16, 16}, {32, 8}};
+  if (bench.capabilities().runs_on_cpu) points = {{32}, {64}, {256}, {1024}, {8, 8}, {16, 16}, {32, 8}};
   sweep(bench, points, [](const Point& point) -> Value::Object {
     return {{"threads", point.x * point.y}, {"block", formatted("{}x{}", point.x, point.y)}};
   });
@@ -141,14 +143,16 @@ void occupancy_by_threads(Bench& bench) {
 
 void occupancy_by_registers(Bench& bench) {
   std::vector<Point> points;
-  for (const uint32_t live : {0, 32, 64, 112}) points.push_back({.x = usual_threads(bench), .live_values = live});
+  for (const KernelInfo& kernel : kernel_table) {
+    if (kernel.live_values) points.push_back({.x = usual_threads(bench), .live_values = *kernel.live_values});
+  }
   sweep(bench, points, [](const Point& point) -> Value::Object { return {{"live_values", point.live_values}}; });
 }
 
 void occupancy_by_shared_memory(Bench& bench) {
   std::vector<Point> points;
   for (const int64_t size : {0, 16, 32, 48, 64, 96, 160}) {
-    if (size * KiB <= bench.can().max_shared_bytes)
+    if (size * KiB <= bench.capabilities().max_shared_bytes)
       points.push_back({.x = usual_threads(bench), .shared_bytes = size * KiB});
   }
   sweep(bench, points, [](const Point& point) -> Value::Object { return {{"shared_bytes", point.shared_bytes}}; });

@@ -74,7 +74,7 @@ std::vector<const Device*> chosen_devices(const Strings& choices, const Host& ho
 
 std::string why_not(const Host& host, Backend backend) {
   const BackendState state = host.state(backend);
-  if (!holds(measurable_backends(), backend)) return "rigfit cannot measure through it";
+  if (!info_of(backend).has_executor) return "rigfit cannot measure through it";
   return state.status == Status::ok ? "it reaches none of the chosen devices" : state.reason;
 }
 
@@ -132,7 +132,7 @@ Plan plan_profile(const ProfileRequest& request, const Host& host) {
   std::vector<Backend> unused = named;
   for (const Device* device : chosen_devices(request.devices, host)) {
     std::vector<Backend> usable = host.usable_backends(*device);
-    std::erase_if(usable, [](Backend backend) { return !holds(measurable_backends(), backend); });
+    std::erase_if(usable, [](Backend backend) { return !info_of(backend).has_executor; });
     for (const Backend backend : named) {
       if (!holds(usable, backend)) continue;
       plan.targets.push_back({device, {backend}});

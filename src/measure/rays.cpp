@@ -36,9 +36,9 @@ void check_hits(const KnownRays& known, const std::vector<Hits>& found, int64_t 
 void ray_rate(Bench& bench, Primitive primitive) {
   Executor& executor = bench.executor;
   const std::vector<Point3> scene = seeded_primitives(primitive, primitive_count);
-  const Kernel& kernel = executor.load_ray_kernel(primitive, scene);
+  Kernel& kernel = executor.ray_queries().load_ray_kernel(primitive, scene);
   const KnownRays known = seeded_rays(primitive, scene, ray_count);
-  const int64_t group_size = bench.can().group_size;
+  const int64_t group_size = bench.capabilities().group_size;
   const int64_t group_bytes = group_size * int64_t{sizeof(Hits)};
   // Whole laps of the rays, so that every device traces the same mix.
   const int64_t lap = ray_count / group_size;
@@ -53,7 +53,8 @@ void ray_rate(Bench& bench, Primitive primitive) {
     });
   };
 
-  const int64_t turns = bench.calibrated(run, std::min(max_turns, bench.can().max_loop_turns / loop_turns_per_ray));
+  const int64_t turns =
+      bench.calibrated(run, std::min(max_turns, bench.capabilities().max_loop_turns / loop_turns_per_ray));
   poison(*hits, 0, groups * group_bytes);
   Measurement figure = bench.measure(run, turns, static_cast<double>(groups * group_size));
   check_hits(known, read_values<Hits>(*hits, 0, groups * group_size), turns);

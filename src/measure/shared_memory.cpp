@@ -26,8 +26,8 @@ void check_sums(const std::vector<uint32_t>& found, size_t group_size, uint32_t 
 }  // namespace
 
 void shared_bandwidth(Bench& bench) {
-  const Kernel& kernel = bench.executor.load(KernelId::shared_read);
-  const int64_t group_size = bench.can().group_size;
+  Kernel& kernel = bench.executor.load(KernelId::shared_read);
+  const int64_t group_size = bench.capabilities().group_size;
   const int64_t groups = bench.groups_to_fill(8, 4 * group_size);
   const int64_t items = groups * group_size;
   const auto input = buffer_of(bench.executor, pattern_words(0, shared_words));
@@ -40,7 +40,7 @@ void shared_bandwidth(Bench& bench) {
         bench.executor.launch({&kernel, groups, {input.get(), sums.get()}, {static_cast<uint32_t>(turns), stride}});
       });
     };
-    const int64_t turns = bench.calibrated(run, bench.can().max_loop_turns / (2 * words_per_turn));
+    const int64_t turns = bench.calibrated(run, bench.capabilities().max_loop_turns / (2 * words_per_turn));
     poison(*sums, 0, 4 * items);
     Measurement figure = bench.measure(run, turns, 4.0 * words_per_turn * static_cast<double>(items));
     check_sums(read_values<uint32_t>(*sums, 0, items), group_size, stride, turns);

@@ -14,7 +14,7 @@ constexpr int64_t most_copies = 256;
 enum class Direction { to_device, to_host };
 
 int64_t largest_bytes(Bench& bench) {
-  const int64_t room = std::min({usual_bytes, bench.claim_memory() / 2, bench.can().max_buffer_bytes});
+  const int64_t room = std::min({usual_bytes, bench.claim_memory() / 2, bench.capabilities().max_buffer_bytes});
   if (room < MiB) throw Error(Failure::out_of_memory, "too little free memory for a transfer");
   return floor_to_power_of_two(room);
 }
@@ -49,7 +49,7 @@ Measurement pinned_transfer(Bench& bench, Direction direction, int64_t bytes) {
 
 // The driver stages these on the host, so the host's clock times them, each to its end.
 Measurement pageable_transfer(Bench& bench, Direction direction, int64_t bytes) {
-  if (!bench.can().copies_pageable_memory)
+  if (!bench.capabilities().copies_pageable_memory)
     throw Error(Failure::unsupported, "this API copies only from memory that it allocated");
   const std::vector<uint32_t> words = pattern_words(0, bytes / 4);
   const auto buffer = buffer_of(bench.executor, words);
@@ -57,13 +57,21 @@ Measurement pageable_transfer(Bench& bench, Direction direction, int64_t bytes) 
   const bool up = direction == Direction::to_device;
   const TimedRun run = [&](int64_t copies) {
     const double start = now_seconds();
-    for (int64_t i = 0; i < copies; ++i)
-      up ? buffer->write(0, std::as_bytes(std::span(words)))
-         : buffer->read(0, std::as_writable_bytes(std::span(received)));
+    for (int64_t i = 0; i < copies; ++i) {
+      if (up) {
+        buffer->write(0, std::as_bytes(std::span(words)));
+      } else {
+        buffer->read(0, std::as_writable_bytes(std::span(received)));
+      }
+    }
     return now_seconds() - start;
   };
   const int64_t copies = bench.calibrated(run, most_copies);
-  up ? poison(*buffer, 0, bytes) : std::fill(received.begin(), received.end(), 0);
+  if (up) {
+    poison(*buffer, 0, bytes);
+  } else {
+    std::fill(received.begin(), received.end(), 0);
+  }
   Measurement figure = bench.measure(run, copies, static_cast<double>(bytes));
   expect_same(up ? read_values<uint32_t>(*buffer, 0, bytes / 4) : received, words);
   return figure;
@@ -105,7 +113,7 @@ void transfer_to_peers(Bench& bench) {
   const auto echo = bench.executor.allocate(bytes, Memory::device);
   for (const auto& [id, index] : bench.scope.peers) {
     bench.add_or_skip(Value::Object{{"peer", id}, {"bytes", bytes}}, [&, peer = index] {
-      const Executor::PeerBuffer target = bench.executor.allocate_on_peer(peer, bytes);
+      const Peers::PeerBuffer target = bench.executor.peers().allocate_on_peer(peer, bytes);
       Measurement figure = queued_copies(bench, *source, *target.buffer, bytes, [&] {
         poison(*echo, 0, bytes);
         bench.executor.copy(*echo, *target.buffer, bytes);

@@ -4,7 +4,6 @@
 
 #include "base/digest.hpp"
 #include "base/version.hpp"
-#include "hardware/cuda_target.hpp"
 #include "hardware/gfx_target.hpp"
 #include "probe/merge.hpp"
 #include "probe/sources.hpp"
@@ -88,41 +87,14 @@ void complete_device(Device& device, const Host& host) {
   complete_architecture(device, host.environment);
 }
 
-bool can_compile_cuda(const Host& host, const Device& device) {
-  constexpr int oldest_for_cuda_13 = 75;
-  const auto driver = Version::find_in(host.state(Backend::cuda).driver_cuda);
-  return std::any_of(host.toolchains.begin(), host.toolchains.end(), [&](const Toolchain& tool) {
-    // nvcc is not run, so it counts through the toolkit beside it.
-    const bool has_nvcc = std::any_of(host.toolchains.begin(), host.toolchains.end(),
-                                      [](const auto& other) { return other.name == "nvcc"; });
-    const auto version = Version::find_in(tool.version);
-    return (tool.name == "nvrtc" || (tool.name == "cuda" && has_nvcc)) && version && driver &&
-           version->part(0) <= driver->part(0) &&
-           (version->part(0) < 13 || sm_number(device.arch) >= oldest_for_cuda_13);
-  });
-}
-
 Strings tiers_of(const Host& host, const Device& device) {
-  const bool vulkan = host.can_use(device, Backend::vulkan);
-  const bool cuda = host.can_use(device, Backend::cuda);
-  const bool has_dxc = std::any_of(host.toolchains.begin(), host.toolchains.end(),
-                                   [](const Toolchain& tool) { return tool.name == "dxc"; });
-  // DXC compiles for shader model 6 and later only.
-  const bool hlsl = has_dxc && host.can_use(device, Backend::d3d12) &&
-                    Version::find_in(device.apis.at(Backend::d3d12).api_version) >= Version{{6}};
-  const std::vector<std::pair<const char*, bool>> ladder = {
-      {"spirv", vulkan},
-      {"opencl_c", host.can_use(device, Backend::opencl)},
-      {"hlsl", hlsl},
-      {"subgroups", vulkan && device.has_feature("subgroups")},
-      {"cooperative_matrix", vulkan && device.has_feature("cooperative_matrix")},
-      {"cuda_c", cuda && can_compile_cuda(host, device)},
-      {"ptx", cuda},  // the driver compiles it
-      {"hip", host.can_use(device, Backend::hip)}};
-  Strings tiers;
-  for (const auto& [name, reached] : ladder) {
-    if (reached) tiers.emplace_back(name);
+  std::multimap<int, const char*> by_height;
+  for (const auto& [backend, probe] : backend_probes()) {
+    if (!host.can_use(device, backend)) continue;
+    for (const Tier& tier : probe.tiers(host, device)) by_height.emplace(tier.height, tier.name);
   }
+  Strings tiers;
+  for (const auto& [height, name] : by_height) tiers.emplace_back(name);
   return tiers;
 }
 

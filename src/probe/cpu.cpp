@@ -98,7 +98,11 @@ Device read_cpu(const Sysroot& root) {
   if (cpu.name.empty()) cpu.name = info["CPU part"].empty() ? "CPU" : "Arm CPU, part " + info["CPU part"];
   if (info.contains("flags") || info.contains("Features"))
     cpu.features = instruction_features(info["flags"] + " " + info["Features"]);
-  native != nullptr ? read_caches(*native, cpus, cpu) : read_caches(root, cpus, cpu);
+  if (native != nullptr) {
+    read_caches(*native, cpus, cpu);
+  } else {
+    read_caches(root, cpus, cpu);
+  }
   const Value facts = encode(cpu);
   for (const Value::Member& fact : facts.members()) {
     if (has({"id", "kind", "apis"}, fact.key)) continue;

@@ -14,6 +14,11 @@ Host with_slice_shown(Host host, const std::string& device_choice);
 // Empty where the back end has no such variable.
 Environment pinning_variables(const Host& host, const Device& device, Backend backend);
 
+// For the back ends' own rules. An API's index counts within the mask in force, which the new one replaces.
+Environment mask_by_index(const Host& host, const char* variable, const std::string& mask_in_force,
+                          std::optional<int64_t> index);
+bool has_own_rocm_uuid(const Host& host, const Device& device);
+
 // A worker reaches a MIG slice only through a mask, under which it is device 0. Changes the device's index to match.
 EnvironmentChanges slice_mask(Device& device, Backend backend);
 

@@ -1,24 +1,37 @@
 #include "probe/sources.hpp"
 
 #include "base/error.hpp"
-#include "platform/direct3d.hpp"
 
 namespace rigfit {
 
+const std::map<Backend, BackendProbe>& backend_probes() {
+  static const auto probes = [] {
+    std::map<Backend, BackendProbe> all;
+    for_each_backend([&]<Backend Each>() {
+      if constexpr (info_of(Each).has_probe) all[Each] = probe_of<Each>();
+    });
+    return all;
+  }();
+  return probes;
+}
+
 std::span<const Source> all_sources() {
-  static constexpr std::array<Source, 10> sources = {{
-      {"nvml", {}, true, read_nvml},
-      {"cuda", Backend::cuda, true, read_cuda},
-      {"nvidia_proc", {}, false, read_nvidia_proc},
-      {"kfd", {}, false, read_kfd},
-      {"hip", Backend::hip, true, read_hip},
-      {"vulkan", Backend::vulkan, true, read_vulkan},
-      {"opencl", Backend::opencl, true, read_opencl},
-      {"pci", {}, false, read_pci},
-      {"toolchains", {}, true, read_toolchains},
-      {"d3d12", Backend::d3d12, true, read_d3d12},
-  }};
-  return std::span(sources).first(sources.size() - (os_has_direct3d() ? 0 : 1));
+  static const std::vector<Source> sources = [] {
+    // A vendor's own sources come first, then from 60 the portable APIs, then the bus.
+    std::multimap<int, Source> by_place = {{10, {"nvml", {}, true, read_nvml}},
+                                           {30, {"nvidia_proc", {}, false, read_nvidia_proc}},
+                                           {40, {"kfd", {}, false, read_kfd}},
+                                           {80, {"pci", {}, false, read_pci}},
+                                           {90, {"toolchains", {}, true, read_toolchains}}};
+    for (const auto& [backend, probe] : backend_probes()) {
+      if (probe.read != nullptr)
+        by_place.emplace(probe.place, Source{info_of(backend).name, backend, true, probe.read});
+    }
+    std::vector<Source> ordered;
+    for (const auto& [place, source] : by_place) ordered.push_back(source);
+    return ordered;
+  }();
+  return sources;
 }
 
 std::span<const Source> video_sources() {

@@ -91,7 +91,7 @@ class Conformance : public ::testing::TestWithParam<size_t> {
 
   template <class Real>
   void expect_chains(KernelId id) {
-    const Kernel& kernel = executor->load(id);
+    Kernel& kernel = executor->load(id);
     const int64_t count = executor->capabilities().group_size * kernel.values_per_item;
     std::vector<Real> seeds(count);
     for (int64_t i = 0; i < count; ++i) seeds[i] = Real{0.25} + static_cast<Real>(i) / static_cast<Real>(4 * count);
@@ -144,7 +144,7 @@ class Conformance : public ::testing::TestWithParam<size_t> {
     if (bench_) return *bench_;
     bench_.emplace(*executor, candidate.device, read_cpu(Sysroot()),
                    SamplingPlan{.budget_seconds = 0.01, .sample_seconds = 0.001});
-    bench_->memory_limit = std::min(bench_->memory_limit, (bench_->can().runs_on_cpu ? 16 : 256) * MiB);
+    bench_->memory_limit = std::min(bench_->memory_limit, (bench_->capabilities().runs_on_cpu ? 16 : 256) * MiB);
     return *bench_;
   }
 
@@ -199,11 +199,25 @@ TEST_P(Conformance, KernelCountSeesEveryLaunch) {
   EXPECT_EQ(words_of(*counter, 1), Words{50});
 }
 
+TEST_P(Conformance, KernelLaunchesKeepTheArgumentsThatTheyWereQueuedWith) {
+  Kernel& count = executor->load(KernelId::count);
+  for (int round = 0; round < 3; ++round) {  // a new buffer may get the handle of a freed one
+    const auto first = buffer_of({0});
+    const auto second = buffer_of({10});
+    executor->bind({&count, 1, {first.get()}, {}});
+    count.launch();
+    count.launch();
+    executor->launch({&count, 1, {second.get()}, {}});
+    EXPECT_EQ(words_of(*first, 1), Words{2});
+    EXPECT_EQ(words_of(*second, 1), Words{11});
+  }
+}
+
 TEST_P(Conformance, ACaptureRunsOnlyWhenReplayedAndInQueueOrder) {
   if (may_lack("launch.graph_replay")) GTEST_SKIP() << "this back end cannot capture";
   const auto counter = buffer_of({0});
   const Launch count{&executor->load(KernelId::count), 1, {counter.get()}, {}};
-  const auto replay = executor->capture([&] {
+  const auto replay = executor->graphs().capture([&] {
     for (int i = 0; i < 3; ++i) executor->launch(count);
   });
   EXPECT_EQ(words_of(*counter, 1), Words{0});
@@ -228,7 +242,7 @@ TEST_P(Conformance, ALongBatchIsNotTimedAtTheHostsLaunchRate) {
   EXPECT_EQ(words_of(*counter, 1), Words{5 * repeats_in_a_graph});  // one replay is not timed
 
   const auto refuse = [] { throw Error(Failure::unsupported, "not in a graph"); };
-  EXPECT_THROW(executor->capture(refuse), Error);
+  EXPECT_THROW(executor->graphs().capture(refuse), Error);
   EXPECT_NO_THROW(executor->wait());
 }
 

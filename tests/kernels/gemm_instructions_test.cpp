@@ -10,10 +10,9 @@ namespace {
 // It runs nothing.
 class Hopper final : public Executor {
  public:
-  [[nodiscard]] const Capabilities& capabilities() const override { return can_; }
+  [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
   std::unique_ptr<Buffer> allocate(int64_t /*bytes*/, Memory /*memory*/) override { throw std::logic_error("unused"); }
-  const Kernel& load(KernelId /*kernel*/) override { throw std::logic_error("unused"); }
-  void launch(const Launch& /*launch*/) override {}
+  Kernel& load(KernelId /*kernel*/) override { throw std::logic_error("unused"); }
   void copy(Buffer& /*from*/, Buffer& /*to*/, int64_t /*bytes*/) override {}
   void flush() override {}
   void wait() override {}
@@ -23,7 +22,7 @@ class Hopper final : public Executor {
   std::vector<KernelSource> started;
 
  private:
-  Capabilities can_{.max_group_size = 1024, .max_shared_bytes = 232448, .compute_units = 132};
+  Capabilities capabilities_{.max_group_size = 1024, .max_shared_bytes = 232448, .compute_units = 132};
 };
 
 class GemmInstructions : public ::testing::Test {

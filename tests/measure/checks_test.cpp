@@ -1,8 +1,11 @@
 // Plants faults in a real back end, and shows that the benchmarks notice.
 
+#include <list>
+
 #include "backends/cpu/executor.hpp"
 #include "measure/benchmarks.hpp"
 #include "probe/cpu.hpp"
+#include "support/fake_kernel.hpp"
 #include "support/support.hpp"
 
 namespace rigfit::test {
@@ -12,17 +15,17 @@ class Saboteur final : public Executor {
  public:
   [[nodiscard]] const Capabilities& capabilities() const override { return real_->capabilities(); }
   std::unique_ptr<Buffer> allocate(int64_t bytes, Memory memory) override { return real_->allocate(bytes, memory); }
-  const Kernel& load(KernelId kernel) override { return real_->load(kernel); }
-  std::vector<MatrixKernel> load_matrix_kernels(Number input) override { return real_->load_matrix_kernels(input); }
+  Kernel& load(KernelId kernel) override {
+    return !victim || kernel == victim ? tampered(real_->load(kernel)) : real_->load(kernel);
+  }
+  std::vector<MatrixKernel> load_matrix_kernels(Number input) override {
+    std::vector<MatrixKernel> kernels = real_->load_matrix_kernels(input);
+    for (MatrixKernel& matrix : kernels) matrix.kernel = &tampered(*matrix.kernel);
+    return kernels;
+  }
   void flush() override {}
   void wait() override {}
   void copy(Buffer& from, Buffer& to, int64_t bytes) override { real_->copy(from, to, bytes - lost_bytes); }
-
-  void launch(const Launch& launch) override {
-    Launch changed = launch;
-    if (tamper && (!victim || launch.kernel == &load(*victim))) tamper(changed);
-    real_->launch(changed);
-  }
 
   std::optional<double> time(const std::function<void()>& enqueue) override {
     return *real_->time(enqueue) * timer_factor;
@@ -47,7 +50,19 @@ class Saboteur final : public Executor {
   double timer_factor = 1;
 
  private:
+  Kernel& tampered(Kernel& real) {
+    Kernel& fake = fakes_.emplace_back([this, &real](Launch changed) {
+      changed.kernel = &real;
+      if (tamper) tamper(changed);
+      real_->launch(changed);
+    });
+    fake.values_per_item = real.values_per_item;
+    fake.recurrence = real.recurrence;
+    return fake;
+  }
+
   std::unique_ptr<Executor> real_ = open_cpu(chosen_instruction_set());
+  std::list<FakeKernel> fakes_;
 };
 
 std::string verdict(const std::string& benchmark, std::optional<KernelId> victim,

@@ -2,25 +2,24 @@
 #include "measure/benchmarks.hpp"
 #include "measure/ray_scene.hpp"
 #include "probe/cpu.hpp"
+#include "support/fake_kernel.hpp"
 #include "support/support.hpp"
 
 namespace rigfit::test {
 namespace {
 
 // Answers with the reference's own hits, and then spoils them.
-class Tracer final : public Executor {
+class Tracer final : public Executor, public RayQueries {
  public:
   [[nodiscard]] const Capabilities& capabilities() const override { return real_->capabilities(); }
   std::unique_ptr<Buffer> allocate(int64_t bytes, Memory memory) override { return real_->allocate(bytes, memory); }
-  const Kernel& load(KernelId /*kernel*/) override { return kernel_; }
-  const Kernel& load_ray_kernel(Primitive /*primitive*/, std::span<const Point3> /*points*/) override {
-    return kernel_;
-  }
+  Kernel& load(KernelId /*kernel*/) override { return kernel_; }
+  Kernel& load_ray_kernel(Primitive /*primitive*/, std::span<const Point3> /*points*/) override { return kernel_; }
   void copy(Buffer& /*from*/, Buffer& /*to*/, int64_t /*bytes*/) override {}
   void flush() override {}
   void wait() override {}
 
-  void launch(const Launch& launch) override {
+  void trace(const Launch& launch) {
     std::vector<Hits> hits(launch.groups * capabilities().group_size);
     for (uint32_t item = 0; item < hits.size(); ++item) {
       for (uint32_t turn = lost_turns; turn < launch.scalars[0]; ++turn)
@@ -45,7 +44,7 @@ class Tracer final : public Executor {
 
  private:
   std::unique_ptr<Executor> real_ = open_cpu(chosen_instruction_set());
-  Kernel kernel_;
+  FakeKernel kernel_{[this](const Launch& launch) { trace(launch); }};
   KnownRays known_ = seeded_rays(Primitive::box, seeded_primitives(Primitive::box, 4096), 4096);
 };
 

@@ -25,9 +25,8 @@ struct InstructionSet {
 std::vector<InstructionSet> runnable() {
 #if defined(__x86_64__)
   std::vector<InstructionSet> sets;
-  // These also ask whether the OS saves the wide registers.
-  if (__builtin_cpu_supports("avx512f")) sets.push_back({"avx512", &cpu::avx512_kernels});
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back({"avx2", &cpu::avx2_kernels});
+  if (cpu_can_run("avx512f")) sets.push_back({"avx512", &cpu::avx512_kernels});
+  if (cpu_can_run("avx2") && cpu_can_run("fma")) sets.push_back({"avx2", &cpu::avx2_kernels});
   sets.push_back({"sse2", &cpu::sse2_kernels});
   return sets;
 #else
@@ -59,43 +58,79 @@ class CpuBuffer final : public Buffer {
   Pages pages_;
 };
 
-enum class Placement {
-  as_they_go,  // so that fast cores do not wait for slow ones
-  by_chunk,    // a chunk goes to the thread that first touched it, and so stays on its NUMA node
-  by_group,    // a group finds in its core's caches what it left there
+// The threads, and the time that they have worked since it was last set to zero.
+struct TimedTeam {
+  cpu::Team team{usable_cpus(Sysroot())};
+  double seconds = 0;
 };
 
-struct CpuKernel : Kernel {
-  cpu::GroupFunction run = nullptr;
-  Placement placement = Placement::as_they_go;
-};
+class CpuKernel final : public Kernel {
+ public:
+  CpuKernel(TimedTeam& threads, cpu::GroupFunction run, Placement placement)
+      : threads_(threads), run_(run), placement_(placement) {}
 
-Placement placement_of(KernelId id) {
-  if (id >= KernelId::stream_read && id <= KernelId::stream_triad) return Placement::by_chunk;
-  return id == KernelId::chase || id == KernelId::reread ? Placement::by_group : Placement::as_they_go;
-}
+  void bind(const Dispatch& dispatch) override {
+    groups_ = static_cast<size_t>(dispatch.grid[0]);
+    buffers_.clear();
+    scalars_.clear();
+    for (const KernelArgument& argument : dispatch.arguments) {
+      if (argument.buffer != nullptr) {
+        buffers_.push_back(cpu::data_of(*argument.buffer) + argument.offset);
+      } else if (argument.value.size() == sizeof(uint32_t)) {
+        std::memcpy(&scalars_.emplace_back(), argument.value.data(), sizeof(uint32_t));
+      } else {
+        throw Error(Failure::bad_input, "the CPU's kernels take only buffers and 32-bit values");
+      }
+    }
+  }
+
+  void launch() override {
+    const cpu::Arguments arguments{buffers_.data(), scalars_.data()};
+    const size_t members = threads_.team.size();
+    std::atomic<size_t> next{0};
+    threads_.seconds += threads_.team.run([&](size_t member) {
+      if (placement_ == Placement::as_they_go) {
+        for (size_t group = next++; group < groups_; group = next++) run_(arguments, group);
+        return;
+      }
+      const size_t shift = placement_ == Placement::by_chunk ? scalars_[0] % members : 0;
+      for (size_t group = (member + members - shift) % members; group < groups_; group += members)
+        run_(arguments, group);
+    });
+  }
+
+ private:
+  TimedTeam& threads_;
+  cpu::GroupFunction run_;
+  Placement placement_;
+  size_t groups_ = 0;
+  std::vector<void*> buffers_;
+  std::vector<uint32_t> scalars_;
+};
 
 // Work runs at once, so there is nothing to flush or wait for.
 class CpuExecutor final : public Executor, public cpu::Cores {
  public:
   explicit CpuExecutor(const std::string& instruction_set)
-      : table_(kernels_for(instruction_set)), instruction_set_(instruction_set), team_(usable_cpus(Sysroot())) {
+      : table_(kernels_for(instruction_set)), instruction_set_(instruction_set) {
     for (const auto entries : {cpu::scalar_kernels(), table_.basic, table_.packed}) {
       for (const cpu::KernelEntry& entry : entries) {
         if (entry.needs != nullptr && !cpu_can_run(entry.needs)) continue;
-        const Kernel facts{table_.fma_bytes_per_item / (entry.id == KernelId::fma_fp64 ? 8 : 4), entry.recurrence};
-        kernels_.try_emplace(entry.id, CpuKernel{facts, entry.run, placement_of(entry.id)});
+        const auto [place, is_new] = kernels_.try_emplace(entry.id, threads_, entry.run, info_of(entry.id).placement);
+        if (!is_new) continue;
+        place->second.values_per_item = table_.fma_bytes_per_item / (entry.id == KernelId::fma_fp64 ? 8 : 4);
+        place->second.recurrence = entry.recurrence;
       }
     }
     const HostMemory memory = host_memory(Sysroot());
-    capabilities_ = {
-        .kernels = formatted("{} on {} pinned thread{}", instruction_set, team_.size(), team_.size() == 1 ? "" : "s"),
-        .runs_on_cpu = true,
-        .shares_host_memory = true,
-        .has_fp64 = true,
-        .vector_bytes = cpu::stream_vector_bytes,
-        .free_bytes = memory.available_bytes.value_or(memory.total_bytes.value_or(GiB)),
-        .compute_units = static_cast<int64_t>(team_.size())};
+    capabilities_ = {.kernels = formatted("{} on {} pinned thread{}", instruction_set, threads_.team.size(),
+                                          threads_.team.size() == 1 ? "" : "s"),
+                     .runs_on_cpu = true,
+                     .shares_host_memory = true,
+                     .has_fp64 = true,
+                     .vector_bytes = cpu::stream_vector_bytes,
+                     .free_bytes = memory.available_bytes.value_or(memory.total_bytes.value_or(GiB)),
+                     .compute_units = static_cast<int64_t>(threads_.team.size())};
   }
 
   [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
@@ -103,9 +138,9 @@ class CpuExecutor final : public Executor, public cpu::Cores {
     return std::make_unique<CpuBuffer>(bytes);
   }
 
-  const Kernel& load(KernelId id) override {
+  Kernel& load(KernelId id) override {
     if (const auto kernel = kernels_.find(id); kernel != kernels_.end()) return kernel->second;
-    throw Error(Failure::unsupported, id <= KernelId::fma_int8
+    throw Error(Failure::unsupported, info_of(id).arithmetic
                                           ? formatted("no such vector instructions with {} here", instruction_set_)
                                           : "a CPU has no thread blocks or shared memory");
   }
@@ -117,60 +152,40 @@ class CpuExecutor final : public Executor, public cpu::Cores {
       const MatrixInstruction instruction{entry.needs, input,   is_integer(input) ? Number::int32 : Number::fp32,
                                           entry.m,     entry.n, entry.k,
                                           false,       1,       entry.chains};
-      found.push_back({&(matrix_kernels_[entry.needs] = {{}, entry.run}), instruction, entry.chains});
+      const auto place = matrix_kernels_.try_emplace(entry.needs, threads_, entry.run, Placement::as_they_go).first;
+      found.push_back({&place->second, instruction, entry.chains});
     }
     return found;
-  }
-
-  void launch(const Launch& launch) override {
-    const auto& kernel = static_cast<const CpuKernel&>(*launch.kernel);
-    std::vector<void*> buffers;
-    buffers.reserve(launch.buffers.size());
-    for (Buffer* buffer : launch.buffers) buffers.push_back(cpu::data_of(*buffer));
-    const cpu::Arguments arguments{buffers.data(), launch.scalars.data()};
-    const auto groups = static_cast<size_t>(launch.groups);
-    const size_t members = team_.size();
-    std::atomic<size_t> next{0};
-    seconds_ += team_.run([&](size_t member) {
-      if (kernel.placement == Placement::as_they_go) {
-        for (size_t group = next++; group < groups; group = next++) kernel.run(arguments, group);
-        return;
-      }
-      const size_t shift = kernel.placement == Placement::by_chunk ? launch.scalars[0] % members : 0;
-      for (size_t group = (member + members - shift) % members; group < groups; group += members)
-        kernel.run(arguments, group);
-    });
   }
 
   void copy(Buffer& from, Buffer& to, int64_t bytes) override {
     run_timed([&] { std::memcpy(cpu::data_of(to), cpu::data_of(from), static_cast<size_t>(bytes)); });
   }
 
-  cpu::Team& team() override { return team_; }
+  cpu::Team& team() override { return threads_.team; }
   [[nodiscard]] const std::string& instruction_set() const override { return instruction_set_; }
   void run_timed(const std::function<void()>& call) override {
     const double start = now_seconds();
     call();
-    seconds_ += now_seconds() - start;
+    threads_.seconds += now_seconds() - start;
   }
 
   void flush() override {}
   void wait() override {}
 
   std::optional<double> time(const std::function<void()>& enqueue) override {
-    seconds_ = 0;
+    threads_.seconds = 0;
     enqueue();
-    return seconds_;
+    return threads_.seconds;
   }
 
  private:
   const cpu::KernelTable& table_;
   std::string instruction_set_;
-  cpu::Team team_;
+  TimedTeam threads_;
   std::map<std::string, CpuKernel> matrix_kernels_;
   std::map<KernelId, CpuKernel> kernels_;
   Capabilities capabilities_;
-  double seconds_ = 0;
 };
 
 }  // namespace
@@ -193,6 +208,11 @@ std::string chosen_instruction_set() {
 
 std::unique_ptr<Executor> open_cpu(const std::string& instruction_set) {
   return std::make_unique<CpuExecutor>(instruction_set);
+}
+
+template <>
+std::unique_ptr<Executor> open_backend<Backend::cpu>(int64_t /*index*/, const std::string& /*driver*/) {
+  return open_cpu(chosen_instruction_set());
 }
 
 }  // namespace rigfit

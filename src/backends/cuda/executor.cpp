@@ -1,4 +1,4 @@
-#include "backends/cuda/executor.hpp"
+#include "backends/executor.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,7 +6,7 @@
 
 #include "backends/cuda/code.hpp"
 #include "backends/cuda/source.hpp"
-#include "backends/gpu/source_kernel.hpp"
+#include "backends/gpu/kernel.hpp"
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
 #include "drivers/cuda.hpp"
@@ -172,7 +172,8 @@ class CudaSession final : public gpu::Session {
 
 }  // namespace
 
-std::unique_ptr<Executor> open_cuda(int64_t index) {
+template <>
+std::unique_ptr<Executor> open_backend<Backend::cuda>(int64_t index, const std::string& /*driver*/) {
   const auto device = static_cast<int>(index);
   return gpu::open_stream(std::make_unique<CudaSession>(device), device);
 }

@@ -14,7 +14,13 @@ StreamBuffer::StreamBuffer(const Queue& queue, size_t bytes, Memory memory, int 
 }
 
 // With unified addressing the driver knows whose memory it is, whichever device is current.
-StreamBuffer::~StreamBuffer() { pinned_ != nullptr ? queue_.calls.free_pinned(pinned_) : queue_.calls.free(address); }
+StreamBuffer::~StreamBuffer() {
+  if (pinned_ != nullptr) {
+    queue_.calls.free_pinned(pinned_);
+  } else {
+    queue_.calls.free(address);
+  }
+}
 
 void StreamBuffer::write(int64_t offset, std::span<const std::byte> bytes) {
   if (pinned_ == nullptr) {

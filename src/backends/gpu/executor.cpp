@@ -3,21 +3,15 @@
 #include <list>
 #include <map>
 
-#include "backends/gpu/source_kernel.hpp"
+#include "backends/gpu/kernel.hpp"
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
-#include "base/units.hpp"
 #include "platform/processors.hpp"
 
 namespace rigfit::gpu {
 namespace {
 
-struct StreamKernel : Kernel {
-  Function function = nullptr;
-  mutable int64_t allowed_shared_bytes = 48 * KiB;
-};
-
-class StreamExecutor final : public Executor {
+class StreamExecutor final : public Executor, public Graphs, public Peers {
  public:
   StreamExecutor(std::unique_ptr<Session> session, int device)
       : session_(std::move(session)), queue_{*session_, calls_, device}, capabilities_(session_->capabilities()) {
@@ -31,6 +25,7 @@ class StreamExecutor final : public Executor {
     size_t total_bytes = 0;
     calls_.check(calls_.memory_info(&free_bytes, &total_bytes), "read the free memory");
     capabilities_.free_bytes = static_cast<int64_t>(free_bytes);
+    capabilities_.has_costly_launches = true;
   }
 
   [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
@@ -39,9 +34,12 @@ class StreamExecutor final : public Executor {
     return std::make_unique<StreamBuffer>(queue_, static_cast<size_t>(bytes), memory, queue_.device);
   }
 
-  const Kernel& load(KernelId id) override {
-    if (const Kernel* kernel = find(PortableProgram::holding(id), name_of(id))) return *kernel;
-    throw Error(Failure::unsupported, formatted("no such instructions ({})", capabilities_.kernels));
+  Kernel& load(KernelId id) override {
+    Kernel* kernel = find(PortableProgram::holding(id), name_of(id));
+    if (kernel == nullptr)
+      throw Error(Failure::unsupported, formatted("no such instructions ({})", capabilities_.kernels));
+    kernel->recurrence = info_of(id).recurrence;
+    return *kernel;
   }
 
   std::vector<MatrixKernel> load_matrix_kernels(Number input) override {
@@ -49,27 +47,10 @@ class StreamExecutor final : public Executor {
     const auto program = nvidia ? PortableProgram::nvidia_matrices() : PortableProgram::amd_matrices();
     std::vector<MatrixKernel> found;
     for (const MatrixInstruction& instruction : nvidia ? nvidia_matrix_instructions() : amd_matrix_instructions()) {
-      if (const Kernel* kernel = instruction.takes(input) ? find(program, instruction.kernel_name()) : nullptr)
+      if (Kernel* kernel = instruction.takes(input) ? find(program, instruction.kernel_name()) : nullptr)
         found.push_back({kernel, instruction, capabilities_.group_size / instruction.lanes * instruction.chains});
     }
     return found;
-  }
-
-  void launch(const Launch& launch) override {
-    const auto& kernel = static_cast<const StreamKernel&>(*launch.kernel);
-    if (launch.shared_bytes > kernel.allowed_shared_bytes) {
-      session_->allow_shared(kernel.function, static_cast<int>(launch.shared_bytes));
-      kernel.allowed_shared_bytes = launch.shared_bytes;
-    }
-    std::array<void*, 8> arguments{};
-    size_t count = 0;
-    for (Buffer* buffer : launch.buffers) arguments.at(count++) = &static_cast<StreamBuffer*>(buffer)->address;
-    for (const uint32_t& scalar : launch.scalars) arguments.at(count++) = const_cast<uint32_t*>(&scalar);
-    const auto [x, y, z] = launch.block.value_or(Extent{capabilities_.group_size, 1, 1});
-    calls_.check(calls_.launch(kernel.function, static_cast<unsigned>(launch.groups), 1, 1, static_cast<unsigned>(x),
-                               static_cast<unsigned>(y), static_cast<unsigned>(z),
-                               static_cast<unsigned>(launch.shared_bytes), queue_.stream, arguments.data(), nullptr),
-                 "launch a kernel");
   }
 
   void copy(Buffer& from, Buffer& to, int64_t bytes) override {
@@ -89,7 +70,7 @@ class StreamExecutor final : public Executor {
     return milliseconds * 1e-3;
   }
 
-  std::unique_ptr<SourceKernel> compile(const KernelSource& source) override {
+  std::unique_ptr<Kernel> compile(const KernelSource& source) override {
     const auto started = find_started(source);
     if (started == started_.end()) return load_source_kernel(queue_, capabilities_, session_->compile(source));
     std::future<CompiledSource> code = std::move(started->second);
@@ -157,17 +138,13 @@ class StreamExecutor final : public Executor {
   }
 
   // A program leaves out the kernels whose instructions the architecture lacks.
-  const Kernel* find(const PortableProgram& program, const std::string& name) {
-    if (const auto loaded = kernels_.find(name); loaded != kernels_.end()) return &loaded->second;
-    StreamKernel kernel;
-    const Result status = calls_.module_function(&kernel.function, module_of(program), name.c_str());
+  Kernel* find(const PortableProgram& program, const std::string& name) {
+    if (const auto loaded = kernels_.find(name); loaded != kernels_.end()) return loaded->second.get();
+    Function function = nullptr;
+    const Result status = calls_.module_function(&function, module_of(program), name.c_str());
     if (status == not_found) return nullptr;
     calls_.check(status, "find a kernel");
-    if (name == name_of(KernelId::fma_int8)) kernel.recurrence = Recurrence::add_own_dot;
-    kernel.registers = attribute_of(calls_, kernel.function, function_registers);
-    kernel.shared_bytes = attribute_of(calls_, kernel.function, function_shared_bytes);
-    kernel.max_group_size = attribute_of(calls_, kernel.function, function_max_threads);
-    return &(kernels_[name] = kernel);
+    return (kernels_[name] = kernel_of(queue_, capabilities_, function)).get();
   }
 
   std::unique_ptr<Session> session_;
@@ -178,7 +155,7 @@ class StreamExecutor final : public Executor {
   Event end_ = nullptr;
   std::map<std::string, std::string> images_;
   std::map<std::string, Module> modules_;
-  std::map<std::string, StreamKernel> kernels_;
+  std::map<std::string, std::unique_ptr<Kernel>> kernels_;
   Started started_;
   Cleanup cleanup_;
 };
@@ -188,7 +165,5 @@ class StreamExecutor final : public Executor {
 std::unique_ptr<Executor> open_stream(std::unique_ptr<Session> session, int device) {
   return std::make_unique<StreamExecutor>(std::move(session), device);
 }
-
-bool is_stream(const Executor& executor) { return dynamic_cast<const StreamExecutor*>(&executor) != nullptr; }
 
 }  // namespace rigfit::gpu

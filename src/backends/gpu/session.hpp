@@ -41,6 +41,5 @@ class Session {
 
 // The executor that CUDA and HIP share: one stream on the session's device.
 std::unique_ptr<Executor> open_stream(std::unique_ptr<Session> session, int device);
-bool is_stream(const Executor& executor);
 
 }  // namespace rigfit::gpu

@@ -1,4 +1,4 @@
-#include "backends/hip/executor.hpp"
+#include "backends/executor.hpp"
 
 #include "backends/hip/source.hpp"
 #include "backends/resources.hpp"
@@ -79,7 +79,8 @@ class HipSession final : public gpu::Session {
 
 }  // namespace
 
-std::unique_ptr<Executor> open_hip(int64_t index) {
+template <>
+std::unique_ptr<Executor> open_backend<Backend::hip>(int64_t index, const std::string& /*driver*/) {
   const auto device = static_cast<int>(index);
   return gpu::open_stream(std::make_unique<HipSession>(device), device);
 }

@@ -1,10 +1,10 @@
-#include "backends/opencl/executor.hpp"
+#include "backends/executor.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <map>
 
-#include "backends/opencl/source_kernel.hpp"
+#include "backends/opencl/kernel.hpp"
 #include "backends/resources.hpp"
 #include "base/cleanup.hpp"
 #include "base/error.hpp"
@@ -15,11 +15,6 @@ namespace {
 
 using opencl::check;
 using opencl::QueueBuffer;
-
-struct ClKernel : Kernel {
-  cl_kernel handle = nullptr;
-  bool takes_shared_memory = false;
-};
 
 class ClExecutor final : public Executor {
  public:
@@ -48,45 +43,12 @@ class ClExecutor final : public Executor {
     return std::make_unique<QueueBuffer>(queue_, static_cast<size_t>(bytes), memory);
   }
 
-  const Kernel& load(KernelId id) override {
-    if (const auto loaded = kernels_.find(id); loaded != kernels_.end()) return loaded->second;
-    const int64_t native = number<cl_uint>(id == KernelId::fma_fp64 ? CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
-                                                                    : CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
-    const int64_t lanes =
-        capabilities_.runs_on_cpu && id <= KernelId::fma_fp64 ? std::clamp<int64_t>(native, 1, 16) : 1;
-    cl_int status = CL_SUCCESS;
-    cl_kernel handle = cl_.clCreateKernel(build(PortableProgram::holding(id), lanes), name_of(id).c_str(), &status);
-    if (status == CL_INVALID_KERNEL_NAME)
-      throw Error(Failure::unsupported, "the OpenCL driver offers no such instructions");
-    check(status, "create a kernel");
-    cleanup_.add([this, handle] { cl_.clReleaseKernel(handle); });
-    ClKernel kernel{{.values_per_item = portable_chains * lanes}, handle, is_tile_sum(id)};
-    if (id == KernelId::fma_int8) kernel.recurrence = Recurrence::add_own_dot;
-    if (size_t most = 0; cl_.clGetKernelWorkGroupInfo(handle, device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
-                                                      nullptr) == CL_SUCCESS)
-      kernel.max_group_size = static_cast<int64_t>(most);
-    return kernels_[id] = kernel;
-  }
-
-  void launch(const Launch& launch) override {
-    cl_kernel kernel = static_cast<const ClKernel*>(launch.kernel)->handle;
-    cl_uint position = 0;
-    for (Buffer* buffer : launch.buffers) {
-      check(cl_.clSetKernelArg(kernel, position++, sizeof(cl_mem), &static_cast<QueueBuffer*>(buffer)->handle),
-            "pass a buffer");
-    }
-    for (const uint32_t scalar : launch.scalars)
-      check(cl_.clSetKernelArg(kernel, position++, sizeof scalar, &scalar), "pass a number");
-    if (static_cast<const ClKernel*>(launch.kernel)->takes_shared_memory) {
-      check(cl_.clSetKernelArg(kernel, position, std::max<size_t>(4, launch.shared_bytes), nullptr),
-            "pass shared memory");
-    }
-    const Extent block = launch.block.value_or(Extent{capabilities_.group_size, 1, 1});
-    const std::array group = {static_cast<size_t>(block[0]), static_cast<size_t>(block[1])};
-    const std::array items = {group[0] * static_cast<size_t>(launch.groups), group[1]};
-    check(cl_.clEnqueueNDRangeKernel(queue_.handle, kernel, block[1] > 1 ? 2 : 1, nullptr, items.data(), group.data(),
-                                     0, nullptr, queue_.next_event()),
-          "launch a kernel");
+  Kernel& load(KernelId id) override {
+    if (const auto loaded = kernels_.find(id); loaded != kernels_.end()) return *loaded->second;
+    const int64_t lanes = lanes_for(info_of(id).arithmetic);
+    auto kernel = opencl::built_in_kernel(queue_, capabilities_, build(PortableProgram::holding(id), lanes), id);
+    kernel->values_per_item = portable_chains * lanes;
+    return *(kernels_[id] = std::move(kernel));
   }
 
   void copy(Buffer& from, Buffer& to, int64_t bytes) override {
@@ -108,7 +70,7 @@ class ClExecutor final : public Executor {
 
   std::optional<double> time(const std::function<void()>& enqueue) override { return queue_.time(enqueue); }
 
-  std::unique_ptr<SourceKernel> compile(const KernelSource& source) override {
+  std::unique_ptr<Kernel> compile(const KernelSource& source) override {
     return opencl::compile_source_kernel(queue_, capabilities_, source);
   }
 
@@ -116,6 +78,14 @@ class ClExecutor final : public Executor {
   template <class T>
   [[nodiscard]] int64_t number(cl_device_info what) const {
     return static_cast<int64_t>(cl_.info<T>(device_, what).value_or(0));
+  }
+
+  // A CPU driver runs an item on one core, so there an item of an fp32 or fp64 kernel works on whole vectors.
+  [[nodiscard]] int64_t lanes_for(std::optional<Number> arithmetic) const {
+    if (!capabilities_.runs_on_cpu || (arithmetic != Number::fp32 && arithmetic != Number::fp64)) return 1;
+    const int64_t native = number<cl_uint>(arithmetic == Number::fp64 ? CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
+                                                                      : CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+    return std::clamp<int64_t>(native, 1, 16);
   }
 
   cl_program build(const PortableProgram& program, int64_t lanes) {
@@ -136,14 +106,15 @@ class ClExecutor final : public Executor {
   const opencl::Runtime& cl_ = queue_.cl;
   cl_device_id device_ = queue_.device;
   std::map<std::string, cl_program> programs_;
-  std::map<KernelId, ClKernel> kernels_;
   Capabilities capabilities_;
   Cleanup cleanup_;
+  std::map<KernelId, std::unique_ptr<Kernel>> kernels_;  // they go before their programs
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> open_opencl(int64_t index, const std::string& driver) {
+template <>
+std::unique_ptr<Executor> open_backend<Backend::opencl>(int64_t index, const std::string& driver) {
   return std::make_unique<ClExecutor>(static_cast<size_t>(index), driver);
 }
 

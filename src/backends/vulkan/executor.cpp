@@ -1,80 +1,22 @@
-#include "backends/vulkan/executor.hpp"
+#include "backends/executor.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <list>
 #include <map>
 
-#include "backends/vulkan/allocation.hpp"
+#include "backends/vulkan/buffer.hpp"
+#include "backends/vulkan/kernel.hpp"
 #include "backends/vulkan/memory_types.hpp"
 #include "backends/vulkan/scene.hpp"
 #include "backends/vulkan/shaders.hpp"
-#include "backends/vulkan/source_kernel.hpp"
-#include "base/error.hpp"
-#include "base/format.hpp"
-#include "base/units.hpp"
 
 namespace rigfit {
 namespace {
 
 using vulkan::Allocation;
-using vulkan::Pipeline;
 using vulkan::Queue;
-
-constexpr int64_t staging_bytes = MiB;
-
-void record_copy(Queue& queue, const Allocation& from, const Allocation& to, const VkBufferCopy& region) {
-  queue.vk.vkCmdCopyBuffer(queue.commands(), from.handle(), to.handle(), 1, &region);
-  queue.order_after_last();
-}
-
-struct VulkanBuffer final : Buffer {
-  VulkanBuffer(Queue& owner, const Allocation& shared_staging, int64_t bytes, Memory memory)
-      : queue(owner), staging(shared_staging), allocation(owner, bytes, memory) {}
-
-  void write(int64_t offset, std::span<const std::byte> bytes) override {
-    queue.wait();
-    if (allocation.mapped() != nullptr) {
-      std::memcpy(allocation.mapped() + offset, bytes.data(), bytes.size());
-      return;
-    }
-    for (size_t done = 0; done < bytes.size(); done += staging_bytes) {
-      const size_t size = std::min<size_t>(staging_bytes, bytes.size() - done);
-      std::memcpy(staging.mapped(), bytes.data() + done, size);
-      record_copy(queue, staging, allocation, {0, static_cast<size_t>(offset) + done, size});
-      queue.wait();
-    }
-  }
-
-  void read(int64_t offset, std::span<std::byte> bytes) override {
-    queue.wait();
-    if (allocation.mapped() != nullptr) {
-      std::memcpy(bytes.data(), allocation.mapped() + offset, bytes.size());
-      return;
-    }
-    for (size_t done = 0; done < bytes.size(); done += staging_bytes) {
-      const size_t size = std::min<size_t>(staging_bytes, bytes.size() - done);
-      record_copy(queue, allocation, staging, {static_cast<size_t>(offset) + done, 0, size});
-      queue.wait();
-      std::memcpy(bytes.data() + done, staging.mapped(), size);
-    }
-  }
-
-  Queue& queue;
-  const Allocation& staging;
-  Allocation allocation;
-};
-
-const Allocation& allocation_of(Buffer& buffer) { return static_cast<VulkanBuffer&>(buffer).allocation; }
-
-struct VulkanKernel : Kernel {
-  vulkan::Shader shader;
-  Extent usual_block{};
-  VkAccelerationStructureKHR scene = VK_NULL_HANDLE;
-  // A block's shape and shared memory are fixed when a pipeline is compiled.
-  mutable std::map<std::pair<Extent, int64_t>, Pipeline> pipelines;
-};
+using vulkan::QueueBuffer;
 
 Capabilities capabilities_of(const Queue& queue) {
   const VkPhysicalDeviceLimits& limits = queue.properties.limits;
@@ -99,24 +41,22 @@ Capabilities capabilities_of(const Queue& queue) {
           .free_bytes = heap.free_bytes.value_or(heap.bytes)};
 }
 
-class VulkanExecutor final : public Executor {
+class VulkanExecutor final : public Executor, public Graphs, public RayQueries {
  public:
   VulkanExecutor(size_t index, const std::string& driver)
-      : queue_(index, driver), staging_(queue_, staging_bytes, Memory::pinned_host) {}
+      : queue_(index, driver), staging_(queue_, vulkan::staging_bytes, Memory::pinned_host) {}
   ~VulkanExecutor() override { queue_.vk.vkDeviceWaitIdle(queue_.device); }
 
   [[nodiscard]] const Capabilities& capabilities() const override { return capabilities_; }
 
   std::unique_ptr<Buffer> allocate(int64_t bytes, Memory memory) override {
-    queue_.wait();
-    sets_ = std::make_shared<Sets>();  // the new buffer may get the handle of a freed one
-    return std::make_unique<VulkanBuffer>(queue_, staging_, bytes, memory);
+    return std::make_unique<QueueBuffer>(queue_, staging_, bytes, memory, ++buffers_made_);
   }
 
-  const Kernel& load(KernelId id) override {
+  Kernel& load(KernelId id) override {
     if (const auto known = loaded_.find(id); known != loaded_.end()) return *known->second;
     Kernel& kernel = add_kernel(vulkan::benchmark_shader(queue_.features, id), capabilities_.group_size);
-    if (id == KernelId::fma_int8) kernel.recurrence = Recurrence::add_own_dot;
+    kernel.recurrence = info_of(id).recurrence;
     loaded_[id] = &kernel;
     return kernel;
   }
@@ -131,28 +71,13 @@ class VulkanExecutor final : public Executor {
     return kernels;
   }
 
-  const Kernel& load_ray_kernel(Primitive primitive, std::span<const Point3> points) override {
-    VulkanKernel& kernel = add_kernel(vulkan::ray_shader(queue_.features, primitive), capabilities_.group_size);
-    kernel.scene = scenes_.emplace_back(queue_, primitive, points).handle();
-    return kernel;
-  }
-
-  void launch(const Launch& launch) override {
-    const auto& kernel = static_cast<const VulkanKernel&>(*launch.kernel);
-    if (launch.buffers.size() != kernel.shader.buffers)
-      throw Error(Failure::bad_input,
-                  formatted("the shader takes {} buffers, not {}", kernel.shader.buffers, launch.buffers.size()));
-    Pipeline& pipeline = pipeline_for(kernel, launch.block.value_or(kernel.usual_block), launch.shared_bytes);
-    std::vector<VkBuffer> bound;
-    std::vector<VkDescriptorBufferInfo> whole;
-    for (Buffer* buffer : launch.buffers)
-      whole.push_back({bound.emplace_back(allocation_of(*buffer).handle()), 0, VK_WHOLE_SIZE});
-    const auto& set = (*sets_)[&pipeline].try_emplace(bound, queue_, pipeline, whole, kernel.scene).first->second;
-    pipeline.dispatch(set.handle(), std::as_bytes(std::span(launch.scalars)), {launch.groups, 1, 1});
+  Kernel& load_ray_kernel(Primitive primitive, std::span<const Point3> points) override {
+    const vulkan::Shader shader = vulkan::ray_shader(queue_.features, primitive);
+    return add_kernel(shader, capabilities_.group_size, scenes_.emplace_back(queue_, primitive, points).handle());
   }
 
   void copy(Buffer& from, Buffer& to, int64_t bytes) override {
-    record_copy(queue_, allocation_of(from), allocation_of(to), {0, 0, static_cast<VkDeviceSize>(bytes)});
+    static_cast<QueueBuffer&>(from).queue_copy_to(static_cast<QueueBuffer&>(to), bytes);
   }
 
   void flush() override { queue_.flush(); }
@@ -164,46 +89,31 @@ class VulkanExecutor final : public Executor {
     return queue_.stop_timer();
   }
 
-  std::unique_ptr<SourceKernel> compile(const KernelSource& source) override {
-    return vulkan::compile_source_kernel(queue_, source, [](Buffer& buffer) { return allocation_of(buffer).handle(); });
+  std::unique_ptr<Kernel> compile(const KernelSource& source) override {
+    return vulkan::compile_source_kernel(queue_, source);
   }
 
-  std::function<void()> capture(const std::function<void()>& enqueue) override {
-    return [kept = sets_, replay = queue_.capture(enqueue)] { replay(); };
-  }
+  std::function<void()> capture(const std::function<void()>& enqueue) override { return queue_.capture(enqueue); }
 
  private:
-  // Sets are kept, as an application would keep them, so that a launch costs only its recording.
-  using Sets = std::map<const Pipeline*, std::map<std::vector<VkBuffer>, vulkan::DescriptorSet>>;
-
-  VulkanKernel& add_kernel(const vulkan::Shader& shader, int64_t group_size) {
-    VulkanKernel& kernel = kernels_.emplace_back();
-    kernel.shader = shader;
-    kernel.usual_block = {group_size, 1, 1};
-    pipeline_for(kernel, kernel.usual_block, 0);  // now, so that no timed launch pays for it
-    return kernel;
-  }
-
-  Pipeline& pipeline_for(const VulkanKernel& kernel, const Extent& block, int64_t shared_bytes) {
-    const std::pair shape(block, shared_bytes);
-    if (const auto known = kernel.pipelines.find(shape); known != kernel.pipelines.end()) return known->second;
-    vulkan::require_block(queue_, block, shared_bytes);
-    return kernel.pipelines.try_emplace(shape, queue_, vulkan::with_block(kernel.shader, block, shared_bytes))
-        .first->second;
+  Kernel& add_kernel(const vulkan::Shader& shader, int64_t group_size,
+                     VkAccelerationStructureKHR scene = VK_NULL_HANDLE) {
+    return *kernels_.emplace_back(vulkan::built_in_kernel(queue_, shader, group_size, scene));
   }
 
   Queue queue_;
   Allocation staging_;
   Capabilities capabilities_ = capabilities_of(queue_);
   std::list<vulkan::Scene> scenes_;
-  std::list<VulkanKernel> kernels_;
-  std::map<KernelId, const Kernel*> loaded_;
-  std::shared_ptr<Sets> sets_ = std::make_shared<Sets>();
+  std::vector<std::unique_ptr<Kernel>> kernels_;
+  std::map<KernelId, Kernel*> loaded_;
+  uint64_t buffers_made_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> open_vulkan(int64_t index, const std::string& driver) {
+template <>
+std::unique_ptr<Executor> open_backend<Backend::vulkan>(int64_t index, const std::string& driver) {
   return std::make_unique<VulkanExecutor>(static_cast<size_t>(index), driver);
 }
 

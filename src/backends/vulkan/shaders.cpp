@@ -28,12 +28,6 @@ Shader embedded(const std::string& name, uint32_t buffers) {
           name));
 }
 
-uint32_t buffers_of(KernelId kernel) {
-  using enum KernelId;
-  if (kernel <= fma_int8 || kernel == stream_triad) return 3;
-  return kernel == stream_write || kernel == count || kernel == scatter ? 1 : 2;
-}
-
 struct MatrixTypes {
   Number input;
   Number accumulate;
@@ -67,12 +61,6 @@ int64_t subgroup_size(const Queue& queue) {
 
 }  // namespace
 
-Shader with_block(Shader shader, const Extent& block, int64_t shared_bytes) {
-  for (size_t axis = 0; axis < block.size(); ++axis) shader.constants[axis] = static_cast<uint32_t>(block[axis]);
-  shader.constants[block.size()] = static_cast<uint32_t>((shared_bytes + 3) / 4);
-  return shader;
-}
-
 Shader benchmark_shader(const Features& features, KernelId kernel) {
   if (kernel == KernelId::fma_bf16)
     throw Error(Failure::unsupported, "Vulkan has no bf16 FMA: only conversions, dot products and matrices");
@@ -80,7 +68,7 @@ Shader benchmark_shader(const Features& features, KernelId kernel) {
   if (kernel == KernelId::fma_fp16) require(features.fp16, "fp16 arithmetic (Vulkan 1.2's shaderFloat16)");
   if (kernel == KernelId::fma_int8)
     require(features.dot_products, "int8 dot products (Vulkan 1.3's shaderIntegerDotProduct)");
-  return embedded(name_of(kernel), buffers_of(kernel));
+  return embedded(name_of(kernel), info_of(kernel).buffers);
 }
 
 Shader ray_shader(const Features& features, Primitive primitive) {

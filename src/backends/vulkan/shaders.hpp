@@ -7,8 +7,6 @@
 namespace rigfit::vulkan {
 
 // Their specialisation constants start with the block's three sides and its dynamic shared memory, in words.
-Shader with_block(Shader shader, const Extent& block, int64_t shared_bytes);
-
 Shader benchmark_shader(const Features& features, KernelId kernel);
 Shader ray_shader(const Features& features, Primitive primitive);
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include <spirv/unified1/spirv.hpp>
+
 #include "base/format.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
@@ -14,54 +16,34 @@
 namespace rigfit::vulkan {
 namespace {
 
-// The numbers are those of the SPIR-V specification.
-enum Op : uint32_t {
-  execution_mode = 16,
-  type_bool = 20,
-  type_int = 21,
-  type_float = 22,
-  type_vector = 23,
-  type_matrix = 24,
-  type_array = 28,
-  type_struct = 30,
-  type_pointer = 32,
-  constant = 43,
-  variable = 59,
-  decorate = 71,
-  member_decorate = 72
-};
-enum Decoration : uint32_t { spec_id = 1, buffer_block = 3, binding = 33, descriptor_set = 34, offset = 35 };
-enum Storage : uint32_t { uniform_constant = 0, uniform = 2, workgroup = 4, push_constant = 9 };
-constexpr uint32_t local_size_mode = 17;
-
 class Reader {
  public:
   using Words = std::span<const uint32_t>;
 
   void take(uint32_t op, Words in) {
     switch (op) {
-      case execution_mode:
-        if (in[1] == local_size_mode) result.block = Extent{in[2], in[3], in[4]};
+      case spv::OpExecutionMode:
+        if (in[1] == spv::ExecutionModeLocalSize) result.block = Extent{in[2], in[3], in[4]};
         break;
-      case decorate: return take_decoration(in);
-      case member_decorate:
-        if (in[2] == offset) offsets_[{in[0], in[1]}] = in[3];
+      case spv::OpDecorate: return take_decoration(in);
+      case spv::OpMemberDecorate:
+        if (in[2] == spv::DecorationOffset) offsets_[{in[0], in[1]}] = in[3];
         break;
-      case type_bool: types_[in[0]] = {4}; break;
-      case type_int:
-      case type_float: types_[in[0]] = {in[1] / 8, op == type_float}; break;
-      case type_vector:
-      case type_matrix: types_[in[0]] = {types_[in[1]].bytes * in[2]}; break;
-      case type_array: types_[in[0]] = {types_[in[1]].bytes * constants_[in[2]]}; break;
-      case type_struct:
+      case spv::OpTypeBool: types_[in[0]] = {4}; break;
+      case spv::OpTypeInt:
+      case spv::OpTypeFloat: types_[in[0]] = {in[1] / 8, op == spv::OpTypeFloat}; break;
+      case spv::OpTypeVector:
+      case spv::OpTypeMatrix: types_[in[0]] = {types_[in[1]].bytes * in[2]}; break;
+      case spv::OpTypeArray: types_[in[0]] = {types_[in[1]].bytes * constants_[in[2]]}; break;
+      case spv::OpTypeStruct:
         for (const uint32_t member : in.subspan(1)) {
           types_[in[0]].bytes += types_[member].bytes;
           types_[in[0]].members.push_back(member);
         }
         break;
-      case type_pointer: pointees_[in[0]] = in[2]; break;
-      case constant: constants_[in[1]] = in[2]; break;
-      case variable: return take_variable(pointees_[in[0]], in[2]);
+      case spv::OpTypePointer: pointees_[in[0]] = in[2]; break;
+      case spv::OpConstant: constants_[in[1]] = in[2]; break;
+      case spv::OpVariable: return take_variable(pointees_[in[0]], in[2]);
       default: break;
     }
   }
@@ -77,17 +59,19 @@ class Reader {
   };
 
   void take_decoration(Words in) {
-    if (in[1] == binding) result.buffers = std::max(result.buffers, in[2] + 1);
-    if (in[1] == descriptor_set && in[2] != 0) result.has_other_resources = true;
-    if (in[1] == buffer_block) buffer_blocks_.insert(in[0]);
-    if (in[1] == spec_id && in[2] < 3) is_specialised = true;
+    if (in[1] == spv::DecorationBinding) result.buffers = std::max(result.buffers, in[2] + 1);
+    if (in[1] == spv::DecorationDescriptorSet && in[2] != 0) result.has_other_resources = true;
+    if (in[1] == spv::DecorationBufferBlock) buffer_blocks_.insert(in[0]);
+    if (in[1] == spv::DecorationSpecId && in[2] < 3) is_specialised = true;
   }
 
   void take_variable(uint32_t type, uint32_t storage) {
-    if (storage == workgroup) result.shared_bytes += types_[type].bytes;
-    if (storage == uniform_constant || (storage == uniform && !buffer_blocks_.contains(type)))
+    if (storage == spv::StorageClassWorkgroup) result.shared_bytes += types_[type].bytes;
+    if (storage == spv::StorageClassUniformConstant ||
+        (storage == spv::StorageClassUniform && !buffer_blocks_.contains(type)))
       result.has_other_resources = true;
-    for (uint32_t i = 0; storage == push_constant && i < types_[type].members.size(); ++i) {
+    if (storage != spv::StorageClassPushConstant) return;
+    for (uint32_t i = 0; i < types_[type].members.size(); ++i) {
       const Type& member = types_[types_[type].members[i]];
       result.push_constants.push_back(
           {offsets_[{type, i}], KernelParameter{KernelParameter::Kind::value, member.bytes, member.is_float}});
@@ -117,9 +101,9 @@ ShaderInterface interface_of(std::string_view spirv) {
   std::memcpy(words.data(), spirv.data(), 4 * words.size());
   Reader reader;
   for (size_t at = header_words, count = 0; at < words.size(); at += count) {
-    count = words[at] >> 16;
+    count = words[at] >> spv::WordCountShift;
     if (count == 0 || at + count > words.size()) throw CompileError("error: glslang's output is cut short");
-    reader.take(words[at] & 0xffff, std::span(words).subspan(at + 1, count - 1));
+    reader.take(words[at] & spv::OpCodeMask, std::span(words).subspan(at + 1, count - 1));
   }
   if (reader.is_specialised) reader.result.block.reset();
   return reader.result;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/source_kernel.hpp"
+#include "backends/kernel.hpp"
 
 namespace rigfit::vulkan {
 

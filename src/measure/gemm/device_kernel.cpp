@@ -26,8 +26,8 @@ int64_t depth_of_parts(const Problem& problem, const Value& config, const Tiling
 }  // namespace
 
 DeviceKernel::DeviceKernel(const Target& target)
-    : can(target.executor.capabilities()),
-      units(can.compute_units.value_or(target.device.compute_units.value_or(usual_units))),
+    : capabilities(target.executor.capabilities()),
+      units(capabilities.compute_units.value_or(target.device.compute_units.value_or(usual_units))),
       backend_(target.backend),
       executor_(target.executor) {}
 
@@ -92,8 +92,8 @@ void DeviceKernel::expect(const Problem& problem, const Value& config) {
 void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
   const Problem& problem = operands.problem;
   const Tiling tiles = tiling(problem, config);
-  require_at_most(tiles.threads, can.max_group_size, "threads in a block");
-  require_at_most(tiles.shared_bytes, can.max_shared_bytes, "bytes of shared memory");
+  require_at_most(tiles.threads, capabilities.max_group_size, "threads in a block");
+  require_at_most(tiles.shared_bytes, capabilities.max_shared_bytes, "bytes of shared memory");
   const int64_t part_k = depth_of_parts(problem, config, tiles);
   const int64_t parts = ceiling(problem.k, part_k);
   const int64_t elements = problem.m * problem.n;
@@ -110,7 +110,7 @@ void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
   steps_ = {&bound(source_of(problem, config), product_)};
   if (parts == 1) return;
   // rusticl allows a kernel far fewer threads than its device.
-  const int64_t most_threads = compiled(source_of("gemm_sum", {})).max_group_size.value_or(can.max_group_size);
+  const int64_t most_threads = compiled(source_of("gemm_sum", {})).max_group_size.value_or(capabilities.max_group_size);
   const int64_t threads = std::min<int64_t>(128, most_threads);
   const int64_t groups = std::min(ceiling(elements, threads), most_summing_groups);
   steps_.push_back(
@@ -131,24 +131,25 @@ void DeviceKernel::enqueue(int64_t times) {
       product_.arguments[1].buffer = operands_.next_b();
       steps_.front()->bind(product_);
     }
-    for (SourceKernel* step : steps_) step->launch();
+    for (Kernel* step : steps_) step->launch();
   }
 }
 
-SourceKernel& DeviceKernel::compiled(const KernelSource& source) {
+Kernel& DeviceKernel::compiled(const KernelSource& source) {
   auto found = std::find_if(compiled_.begin(), compiled_.end(), [&](const auto& one) { return one.first == source; });
   if (found == compiled_.end()) found = compiled_.emplace(found, source, executor_.compile(source));
   return *found->second;
 }
 
-SourceKernel& DeviceKernel::bound(const KernelSource& source, const Dispatch& dispatch) {
-  SourceKernel& kernel = compiled(source);
+Kernel& DeviceKernel::bound(const KernelSource& source, const Dispatch& dispatch) {
+  Kernel& kernel = compiled(source);
   kernel.bind(dispatch);
   return kernel;
 }
 
 Buffer& DeviceKernel::room_for_parts(int64_t bytes) {
-  require_at_most(bytes, std::min({can.free_bytes / 8, can.max_buffer_bytes, 256 * MiB}), "bytes of partial sums");
+  require_at_most(bytes, std::min({capabilities.free_bytes / 8, capabilities.max_buffer_bytes, 256 * MiB}),
+                  "bytes of partial sums");
   if (bytes > parts_bytes_) {
     executor_.wait();
     parts_.reset();

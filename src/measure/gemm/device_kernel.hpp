@@ -54,23 +54,23 @@ class DeviceKernel : public Contender {
                                   int64_t groups_per_unit) const;
   [[nodiscard]] Choices splits(const Problem& problem) const;
 
-  const Capabilities& can;
+  const Capabilities& capabilities;
   const int64_t units;
 
  private:
   [[nodiscard]] KernelSource source_of(const std::string& kernel, const Tiling::Settings& settings) const;
-  SourceKernel& compiled(const KernelSource& source);
-  SourceKernel& bound(const KernelSource& source, const Dispatch& dispatch);
+  Kernel& compiled(const KernelSource& source);
+  Kernel& bound(const KernelSource& source, const Dispatch& dispatch);
   Buffer& room_for_parts(int64_t bytes);
 
   Backend backend_;
   Executor& executor_;
   std::unique_ptr<Buffer> parts_;
   int64_t parts_bytes_ = 0;
-  std::list<std::pair<KernelSource, std::unique_ptr<SourceKernel>>> compiled_;
+  std::list<std::pair<KernelSource, std::unique_ptr<Kernel>>> compiled_;
   Operands operands_;
   Dispatch product_;  // of the first step
-  std::vector<SourceKernel*> steps_;
+  std::vector<Kernel*> steps_;
   std::string kernel_;
 };
 

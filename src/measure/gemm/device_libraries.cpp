@@ -219,8 +219,8 @@ class ClBlast final : public Contender {
     size_t bytes = 0;
     check(api_.workspace_bytes(row_major, as_it_is, as_it_is, m, n, k, 0, k, 0, n, 0, n, &queue().handle, &bytes),
           "CLBlast", "size its workspace");
-    const Capabilities& can = executor_.capabilities();
-    require_at_most(static_cast<int64_t>(bytes), std::min(can.max_buffer_bytes, can.free_bytes / 3),
+    const Capabilities& capabilities = executor_.capabilities();
+    require_at_most(static_cast<int64_t>(bytes), std::min(capabilities.max_buffer_bytes, capabilities.free_bytes / 3),
                     "bytes of workspace");
     executor_.wait();
     workspace_.reset();

@@ -32,11 +32,11 @@ class TensorCores final : public DeviceKernel {
          {"stages", sm_ >= 80 ? Value::Array{2, 3, 4, 5} : Value::Array{2}},
          splits(problem)},
         {"warp_m <= tile_m", "tile_m * tile_n >= 2 * warp_m * warp_n", "tile_m * tile_n <= 8 * warp_m * warp_n",
-         formatted("2 * stages * tile_k * (tile_m + tile_n) <= {}", can.max_shared_bytes)});
+         formatted("2 * stages * tile_k * (tile_m + tile_n) <= {}", capabilities.max_shared_bytes)});
   }
 
   [[nodiscard]] Value first_guess(const Problem& problem) const override {
-    const bool roomy = can.max_shared_bytes >= 144 * KiB;
+    const bool roomy = capabilities.max_shared_bytes >= 144 * KiB;
     const bool large = problem.m > 64 && problem.n > 64 && 4 * tiles_of(problem, 128, 128) >= units;
     const int64_t tile_m = large ? 128 : problem.m > 32 ? 64 : problem.m > 16 ? 32 : 16;
     const int64_t tile_n = large && roomy && tiles_of(problem, 128, 256) >= 2 * units ? 256 : 128;

@@ -17,17 +17,18 @@ class Tiled final : public DeviceKernel {
 
   [[nodiscard]] tune::Space space(const Problem& problem) const override {
     const int64_t least = tiles_of(problem, 128, 128) >= 2 * units ? 64 : 16;
-    return space_of({{"tile_m", covering({16, 32, 64, 128, 256}, problem.m, least)},
-                     {"tile_n", covering({32, 64, 128, 256}, std::max<int64_t>(problem.n, 64), least)},
-                     {"tile_k", {8, 16, 32}},
-                     {"item_m", {4, 8, 16}},
-                     {"item_n", {4, 8, 16}},
-                     splits(problem)},
-                    {"tile_m >= 4 * item_m and tile_n >= 8 * item_n", "item_m * item_n <= 128",
-                     formatted("tile_m * tile_n <= {} * item_m * item_n", std::min<int64_t>(can.max_group_size, 256)),
-                     // A thread holds at most 32 values on their way to shared memory.
-                     "tile_k * (tile_m + tile_n) * item_m * item_n <= 32 * tile_m * tile_n",
-                     formatted("8 * tile_k * (tile_m + 4 + tile_n) <= {}", std::min(can.max_shared_bytes, 48 * KiB))});
+    return space_of(
+        {{"tile_m", covering({16, 32, 64, 128, 256}, problem.m, least)},
+         {"tile_n", covering({32, 64, 128, 256}, std::max<int64_t>(problem.n, 64), least)},
+         {"tile_k", {8, 16, 32}},
+         {"item_m", {4, 8, 16}},
+         {"item_n", {4, 8, 16}},
+         splits(problem)},
+        {"tile_m >= 4 * item_m and tile_n >= 8 * item_n", "item_m * item_n <= 128",
+         formatted("tile_m * tile_n <= {} * item_m * item_n", std::min<int64_t>(capabilities.max_group_size, 256)),
+         // A thread holds at most 32 values on their way to shared memory.
+         "tile_k * (tile_m + tile_n) * item_m * item_n <= 32 * tile_m * tile_n",
+         formatted("8 * tile_k * (tile_m + 4 + tile_n) <= {}", std::min(capabilities.max_shared_bytes, 48 * KiB))});
   }
 
   [[nodiscard]] Value first_guess(const Problem& problem) const override {
@@ -66,7 +67,7 @@ class Rows final : public DeviceKernel {
 
   [[nodiscard]] tune::Space space(const Problem& problem) const override {
     return space_of({{"tile_n", covering({32, 64, 128, 256}, problem.n)},
-                     {"threads", covering({64, 128, 256, 512}, can.max_group_size)},
+                     {"threads", covering({64, 128, 256, 512}, capabilities.max_group_size)},
                      {"run", {4, 8, 16}},
                      splits(problem)});
   }
@@ -97,7 +98,8 @@ class Vectors final : public DeviceKernel {
 
   [[nodiscard]] std::optional<std::string> why_not(const Problem& problem) const override {
     if (problem.dtype != Number::fp32) return "the kernel for OpenCL on a CPU takes only fp32";
-    if (problem.k > can.max_loop_turns / narrow_turns_per_depth) return "the driver would cut short a loop this long";
+    if (problem.k > capabilities.max_loop_turns / narrow_turns_per_depth)
+      return "the driver would cut short a loop this long";
     return std::nullopt;
   }
 
@@ -138,7 +140,7 @@ class Vectors final : public DeviceKernel {
  private:
   // One item loops over a whole tile, so under llvmpipe's limit on loops only a narrow tile is finished.
   static constexpr int64_t narrow_turns_per_depth = 12;
-  [[nodiscard]] bool has_short_loops() const { return can.max_loop_turns < Capabilities{}.max_loop_turns; }
+  [[nodiscard]] bool has_short_loops() const { return capabilities.max_loop_turns < Capabilities{}.max_loop_turns; }
 
   [[nodiscard]] Tiling tiling(const Problem& problem, const Value& config) const override {
     const auto of = [&](const char* name) { return config.at(name).integer(); };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/gpu/session.hpp"
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
 #include "measure/batch.hpp"
@@ -102,9 +101,9 @@ class Race {
     }
     const int64_t largest =
         std::max(std::max(problem_.m, problem_.n) * problem_.k * problem_.element_bytes(), problem_.m * problem_.n * 4);
-    if (largest <= bench_.can().max_buffer_bytes) return std::nullopt;
+    if (largest <= bench_.capabilities().max_buffer_bytes) return std::nullopt;
     return formatted("does not fit the memory: a matrix needs {}, and a buffer may hold {}", show_bytes(largest),
-                     show_bytes(bench_.can().max_buffer_bytes));
+                     show_bytes(bench_.capabilities().max_buffer_bytes));
   }
 
   [[nodiscard]] int64_t bytes_of_b() const { return problem_.k * problem_.n * problem_.element_bytes(); }
@@ -115,7 +114,7 @@ class Race {
   // With few rows B stands for a model's weights, which come from memory each time. The count divides a graph's
   // repeats, so that the turns stay even across replays.
   int64_t copies_to_rotate() {
-    if (problem_.m > most_decoding_rows || !gpu::is_stream(bench_.executor)) return 1;
+    if (problem_.m > most_decoding_rows || !bench_.capabilities().has_costly_launches) return 1;
     int64_t copies = 1;
     while (copies < repeats_in_a_graph && !overflows_cache(copies)) copies *= 2;
     const double bytes = problem_.bytes() + static_cast<double>((copies - 1) * bytes_of_b());
@@ -208,10 +207,10 @@ class Race {
     }
     figure.details.set("error", entrant.error);
     figure.details.set("checked_elements", matrices.checked_elements());
-    if (bench_.can().runs_on_cpu) return;
+    if (bench_.capabilities().runs_on_cpu) return;
     figure.details.set("b_in_cache", overflows_cache(copies_of_b_) ? "cold" : "warm");
     if (copies_of_b_ > 1) figure.details.set("copies_of_b", copies_of_b_);
-    if (gpu::is_stream(bench_.executor)) figure.method = "tuned-in-turns/2";  // with graphs and copies of B
+    if (bench_.capabilities().has_costly_launches) figure.method = "tuned-in-turns/2";  // with graphs and copies of B
   }
 
   Bench& bench_;

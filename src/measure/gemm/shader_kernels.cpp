@@ -16,27 +16,31 @@ class TiledShader final : public DeviceKernel {
   [[nodiscard]] std::optional<std::string> why_not(const Problem& /*problem*/) const override { return std::nullopt; }
 
   [[nodiscard]] tune::Space space(const Problem& problem) const override {
-    return space_of({{"tile_m", covering({1, 4, 8, 16, 32, 64, 128}, problem.m, 32)},
-                     {"tile_n", {32, 64, 128, 256}},
-                     {"tile_k", {8, 16}},
-                     {"item_m", covering({1, 4, 8, 16}, problem.m, 4)},
-                     {"item_n", {4, 8}},
-                     splits(problem)},
-                    {"item_m <= tile_m", formatted("tile_m * tile_n >= {} * item_m * item_n", can.runs_on_cpu ? 8 : 32),
-                     formatted("tile_m * tile_n <= {} * item_m * item_n", std::min<int64_t>(can.max_group_size, 256)),
-                     formatted("4 * tile_k * (tile_m + 4 + tile_n) <= {}", can.max_shared_bytes)});
+    return space_of(
+        {{"tile_m", covering({1, 4, 8, 16, 32, 64, 128}, problem.m, 32)},
+         {"tile_n", {32, 64, 128, 256}},
+         {"tile_k", {8, 16}},
+         {"item_m", covering({1, 4, 8, 16}, problem.m, 4)},
+         {"item_n", {4, 8}},
+         splits(problem)},
+        {"item_m <= tile_m", formatted("tile_m * tile_n >= {} * item_m * item_n", capabilities.runs_on_cpu ? 8 : 32),
+         formatted("tile_m * tile_n <= {} * item_m * item_n", std::min<int64_t>(capabilities.max_group_size, 256)),
+         formatted("4 * tile_k * (tile_m + 4 + tile_n) <= {}", capabilities.max_shared_bytes)});
   }
 
   [[nodiscard]] Value first_guess(const Problem& problem) const override {
     // A CPU driver takes seconds to compile large register tiles.
-    const int64_t tile_m = problem.m > 32 && !can.runs_on_cpu ? 64 : problem.m > 8 ? 32 : problem.m > 1 ? 8 : 1;
+    const int64_t tile_m = problem.m > 32 && !capabilities.runs_on_cpu ? 64
+                           : problem.m > 8                             ? 32
+                           : problem.m > 1                             ? 8
+                                                                       : 1;
     const int64_t tile_n = tile_m > 8 ? 64 : 256;
     return Value::Object{{"tile_m", tile_m},
                          {"tile_n", tile_n},
                          {"tile_k", 8},
-                         {"item_m", std::min<int64_t>(tile_m, can.runs_on_cpu ? 4 : 8)},
+                         {"item_m", std::min<int64_t>(tile_m, capabilities.runs_on_cpu ? 4 : 8)},
                          {"item_n", tile_m == 64 ? 8 : 4},
-                         {"split_k", split_for(problem, tile_m, tile_n, can.runs_on_cpu ? 1 : 8)}};
+                         {"split_k", split_for(problem, tile_m, tile_n, capabilities.runs_on_cpu ? 1 : 8)}};
   }
 
  private:
@@ -87,7 +91,7 @@ class MatrixShader final : public DeviceKernel {
   [[nodiscard]] Value first_guess(const Problem& problem) const override {
     const MatrixInstruction& shape = shapes_.at(problem.dtype);
     const int64_t subgroups_m = problem.m > 2 * shape.m ? 2 : 1;
-    const int64_t matrices_n = can.runs_on_cpu ? 2 : 4;
+    const int64_t matrices_n = capabilities.runs_on_cpu ? 2 : 4;
     const int64_t matrices_m = problem.m > 4 * shape.m ? matrices_n : problem.m > shape.m ? 2 : 1;
     return Value::Object{
         {"subgroups_m", subgroups_m},

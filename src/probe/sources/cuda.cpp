@@ -1,9 +1,13 @@
 #include "drivers/cuda.hpp"
 
+#include <algorithm>
+
 #include "base/fields.hpp"
 #include "base/format.hpp"
+#include "base/version.hpp"
 #include "drivers/extra_attributes.hpp"
 #include "hardware/cuda_target.hpp"
+#include "probe/pinning.hpp"
 #include "probe/sources.hpp"
 #include "probe/sources/losses.hpp"
 
@@ -124,8 +128,6 @@ Sighting read_cuda_device(const cuda::Driver& driver, int index, SourceReport& r
   return {.device = device, .luid = luid_of(driver, ordinal)};
 }
 
-}  // namespace
-
 void read_cuda(const Sysroot& /*root*/, SourceReport& report) {
   const cuda::Started started = cuda::start_driver();
   const cuda::Driver& driver = started.driver;
@@ -144,6 +146,40 @@ void read_cuda(const Sysroot& /*root*/, SourceReport& report) {
   int count = 0;
   driver.check(driver.device_count(&count), "count the devices");
   sight_each(report, count, [&](int64_t index) { return read_cuda_device(driver, static_cast<int>(index), report); });
+}
+
+bool can_compile_cuda(const Host& host, const Device& device) {
+  constexpr int oldest_for_cuda_13 = 75;
+  const auto driver = Version::find_in(host.state(Backend::cuda).driver_cuda);
+  return std::any_of(host.toolchains.begin(), host.toolchains.end(), [&](const Toolchain& tool) {
+    // nvcc is not run, so it counts through the toolkit beside it.
+    const bool has_nvcc = std::any_of(host.toolchains.begin(), host.toolchains.end(),
+                                      [](const auto& other) { return other.name == "nvcc"; });
+    const auto version = Version::find_in(tool.version);
+    return (tool.name == "nvrtc" || (tool.name == "cuda" && has_nvcc)) && version && driver &&
+           version->part(0) <= driver->part(0) &&
+           (version->part(0) < 13 || sm_number(device.arch) >= oldest_for_cuda_13);
+  });
+}
+
+std::vector<Tier> cuda_tiers(const Host& host, const Device& device) {
+  std::vector<Tier> tiers = {{70, "ptx"}};  // the driver compiles it
+  if (can_compile_cuda(host, device)) tiers.push_back({60, "cuda_c"});
+  return tiers;
+}
+
+Environment pin_cuda(const Host& host, const Device& device) {
+  const std::optional<int64_t> index = device.apis.at(Backend::cuda).index;
+  const std::string uuid = device.uuid.empty() && device.id.starts_with("uuid:") ? device.id.substr(5) : device.uuid;
+  if (uuid.starts_with("GPU-") || uuid.starts_with("MIG-")) return {{cuda_mask, uuid}};
+  return mask_by_index(host, cuda_mask, cuda_mask, index);
+}
+
+}  // namespace
+
+template <>
+BackendProbe probe_of<Backend::cuda>() {
+  return {.place = 20, .read = read_cuda, .tiers = cuda_tiers, .pin = pin_cuda};
 }
 
 }  // namespace rigfit

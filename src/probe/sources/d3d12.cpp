@@ -1,3 +1,7 @@
+
+#include <algorithm>
+
+#include "base/version.hpp"
 #include "platform/direct3d.hpp"
 #include "probe/sources.hpp"
 
@@ -37,8 +41,6 @@ Sighting read_d3d12_device(const Direct3dAdapter& adapter, int64_t index) {
           .luid = luid_text(adapter.luid.data())};
 }
 
-}  // namespace
-
 void read_d3d12(const Sysroot& /*root*/, SourceReport& report) {
   const Direct3d found = read_direct3d();
   report.state.library = found.library;
@@ -46,6 +48,21 @@ void read_d3d12(const Sysroot& /*root*/, SourceReport& report) {
     const Direct3dAdapter& adapter = found.adapters[index];
     if (!adapter.is_indirect_display) report.sightings.push_back(read_d3d12_device(adapter, index));
   }
+}
+
+std::vector<Tier> d3d12_tiers(const Host& host, const Device& device) {
+  const bool has_dxc = std::any_of(host.toolchains.begin(), host.toolchains.end(),
+                                   [](const Toolchain& tool) { return tool.name == "dxc"; });
+  // DXC compiles for shader model 6 and later only.
+  if (has_dxc && Version::find_in(device.apis.at(Backend::d3d12).api_version) >= Version{{6}}) return {{30, "hlsl"}};
+  return {};
+}
+
+}  // namespace
+
+template <>
+BackendProbe probe_of<Backend::d3d12>() {
+  return {.place = 100, .read = os_has_direct3d() ? read_d3d12 : nullptr, .tiers = d3d12_tiers};
 }
 
 }  // namespace rigfit

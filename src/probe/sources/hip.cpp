@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "drivers/extra_attributes.hpp"
 #include "hardware/gfx_target.hpp"
+#include "probe/pinning.hpp"
 #include "probe/sources.hpp"
 #include "probe/sources/losses.hpp"
 
@@ -49,8 +50,6 @@ Sighting read_hip_device(const hip::Runtime& hip, int index) {
   return {.device = device};
 }
 
-}  // namespace
-
 void read_hip(const Sysroot& /*root*/, SourceReport& report) {
   const hip::Runtime hip{Library(hip::rocm_library_candidates("amdhip64"))};
   report.state.library = hip.library.path();
@@ -70,6 +69,24 @@ void read_hip(const Sysroot& /*root*/, SourceReport& report) {
     report.state.api_version = formatted("{}.{}", number / 10'000'000, number / 100'000 % 100);
   }
   for (int index = 0; index < count; ++index) report.sightings.push_back(read_hip_device(hip, index));
+}
+
+std::vector<Tier> hip_tiers(const Host& /*host*/, const Device& /*device*/) { return {{80, "hip"}}; }
+
+// One variable only: ROCR's mask applies first, and HIP's indexes what is left.
+Environment pin_hip(const Host& host, const Device& device) {
+  const std::optional<int64_t> index = device.apis.at(Backend::hip).index;
+  const auto upper_mask = hip_level_mask(host.environment);
+  if (upper_mask || host.os != "linux") return mask_by_index(host, hip_mask, upper_mask.value_or(""), index);
+  if (has_own_rocm_uuid(host, device)) return {{rocr_mask, "GPU-" + device.uuid}};
+  return mask_by_index(host, rocr_mask, rocr_mask, index);
+}
+
+}  // namespace
+
+template <>
+BackendProbe probe_of<Backend::hip>() {
+  return {.place = 50, .read = read_hip, .tiers = hip_tiers, .pin = pin_hip};
 }
 
 }  // namespace rigfit

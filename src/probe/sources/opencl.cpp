@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "hardware/gfx_target.hpp"
+#include "probe/pinning.hpp"
 #include "probe/sources.hpp"
 #include "probe/sources/losses.hpp"
 
@@ -138,8 +139,6 @@ class Sighter {
   Strings extensions_;
 };
 
-}  // namespace
-
 void read_opencl(const Sysroot& /*root*/, SourceReport& report) {
   const opencl::Runtime cl;
   report.state.library = cl.library.path();
@@ -147,6 +146,24 @@ void read_opencl(const Sysroot& /*root*/, SourceReport& report) {
   const std::vector<cl_device_id> devices = cl.devices(losses);
   for (const std::string& loss : losses) note_loss(report, loss);
   sight_each(report, std::ssize(devices), [&](int64_t index) { return Sighter(cl, devices[index]).sight(index); });
+}
+
+std::vector<Tier> opencl_tiers(const Host& /*host*/, const Device& /*device*/) { return {{20, "opencl_c"}}; }
+
+// NVIDIA's and ROCm's OpenCL drivers obey CUDA's and ROCR's masks.
+Environment pin_opencl(const Host& host, const Device& device) {
+  if (host.can_use(device, Backend::hip)) {
+    if (has_own_rocm_uuid(host, device)) return {{rocr_mask, "GPU-" + device.uuid}};
+    if (hip_level_mask(host.environment)) return {};  // HIP's index then says nothing of ROCR's
+  }
+  return pinning_variables(host, device, host.can_use(device, Backend::cuda) ? Backend::cuda : Backend::hip);
+}
+
+}  // namespace
+
+template <>
+BackendProbe probe_of<Backend::opencl>() {
+  return {.place = 70, .read = read_opencl, .tiers = opencl_tiers, .pin = pin_opencl};
 }
 
 }  // namespace rigfit

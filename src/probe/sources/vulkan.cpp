@@ -100,8 +100,6 @@ Sighting read_vulkan_device(const vulkan::Instance& vk, VkPhysicalDevice handle,
           .luid = found.identity.deviceLUIDValid == VK_TRUE ? luid_text(found.identity.deviceLUID) : ""};
 }
 
-}  // namespace
-
 void read_vulkan(const Sysroot& /*root*/, SourceReport& report) {
   // Left open: the worker is about to exit, and closing costs time and is where drivers hang.
   static const auto* const vk = new vulkan::Instance;
@@ -110,6 +108,32 @@ void read_vulkan(const Sysroot& /*root*/, SourceReport& report) {
   const std::vector<VkPhysicalDevice> devices = vk->physical_devices();
   sight_each(report, std::ssize(devices),
              [&](int64_t index) { return read_vulkan_device(*vk, devices[index], index); });
+}
+
+std::vector<Tier> vulkan_tiers(const Host& /*host*/, const Device& device) {
+  std::vector<Tier> tiers = {{10, "spirv"}};
+  if (device.has_feature("subgroups")) tiers.push_back({40, "subgroups"});
+  if (device.has_feature("cooperative_matrix")) tiers.push_back({50, "cooperative_matrix"});
+  return tiers;
+}
+
+// Vulkan has no mask. Mesa's device-select layer, where installed, works for every vendor's driver.
+Environment pin_vulkan(const Host& host, const Device& device) {
+  if (host.os != "linux" || device.pci_id.empty()) return {};
+  if (std::count_if(host.devices.begin(), host.devices.end(),
+                    [&](const Device& other) { return other.pci_id == device.pci_id; }) == 1)
+    return {{"MESA_VK_DEVICE_SELECT", device.pci_id + "!"}};
+  std::string tag = device.pci_address;
+  std::replace_if(
+      tag.begin(), tag.end(), [](char c) { return c == ':' || c == '.'; }, '_');
+  return tag.empty() ? Environment{} : Environment{{"DRI_PRIME", "pci-" + tag + "!"}};
+}
+
+}  // namespace
+
+template <>
+BackendProbe probe_of<Backend::vulkan>() {
+  return {.place = 60, .read = read_vulkan, .tiers = vulkan_tiers, .pin = pin_vulkan};
 }
 
 }  // namespace rigfit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/source_kernel.hpp"
+#include "backends/kernel.hpp"
 #include "model/tuning.hpp"
 
 // One configuration of a kernel job with every expression worked out: all that its worker needs.

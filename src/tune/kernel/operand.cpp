@@ -71,9 +71,10 @@ int64_t count_undefined(const Argument& argument, const Bytes& found) {
 }
 
 Operand::Operand(Executor& executor, const Argument& argument) : argument_(argument) {
-  const Capabilities& can = executor.capabilities();
+  const Capabilities& capabilities = executor.capabilities();
   require_at_most(argument.bytes(),
-                  std::min(can.max_buffer_bytes - 2 * guard_bytes, can.free_bytes / (can.shares_host_memory ? 4 : 1)),
+                  std::min(capabilities.max_buffer_bytes - 2 * guard_bytes,
+                           capabilities.free_bytes / (capabilities.shares_host_memory ? 4 : 1)),
                   "bytes in a buffer");
   buffer_ = executor.allocate(argument.bytes() + 2 * guard_bytes, Memory::device);
   initial_.assign(static_cast<size_t>(argument.bytes() + 2 * guard_bytes), ones);

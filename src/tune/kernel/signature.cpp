@@ -39,7 +39,7 @@ std::string in_words(const KernelParameter& parameter) {
 
 }  // namespace
 
-void require_fitting(const std::vector<Argument>& arguments, const SourceKernel& kernel) {
+void require_fitting(const std::vector<Argument>& arguments, const Kernel& kernel) {
   if (!kernel.parameters) return;
   if (arguments.size() != kernel.parameters->size())
     throw Error(Failure::bad_input, formatted("the kernel takes {} arguments, and the job gives {}",

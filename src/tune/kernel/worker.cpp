@@ -80,11 +80,11 @@ class KernelBench {
   }
 
  private:
-  std::unique_ptr<SourceKernel> compile(const KernelOrder& order) {
+  std::unique_ptr<Kernel> compile(const KernelOrder& order) {
     const Candidate& candidate = order.candidate;
     const int64_t threads = candidate.block[0] * candidate.block[1] * candidate.block[2];
-    require_at_most(threads, bench_.can().max_group_size, "threads in a block");
-    require_at_most(candidate.shared_bytes, bench_.can().max_shared_bytes, "bytes of shared memory");
+    require_at_most(threads, bench_.capabilities().max_group_size, "threads in a block");
+    require_at_most(candidate.shared_bytes, bench_.capabilities().max_shared_bytes, "bytes of shared memory");
     for (const KernelSource& source : order.upcoming) executor_->compile_ahead(source);
     auto kernel = executor_->compile(candidate.source);
     require_fitting(candidate.arguments, *kernel);
@@ -135,7 +135,7 @@ class KernelBench {
                     argument.count, argument.label, state));
   }
 
-  void launch_and_check(const KernelOrder& order, SourceKernel& kernel, const char* when) try {
+  void launch_and_check(const KernelOrder& order, Kernel& kernel, const char* when) try {
     reset_operands();
     kernel.launch();
     executor_->wait();
@@ -162,13 +162,13 @@ class KernelBench {
 
   void evict_caches() {
     constexpr uint32_t per_item = 16;
-    const int64_t bytes = std::min(2 * last_cache_bytes(bench_), bench_.can().max_buffer_bytes);
+    const int64_t bytes = std::min(2 * last_cache_bytes(bench_), bench_.capabilities().max_buffer_bytes);
     if (!evictor_) evictor_ = executor_->allocate(bytes, Memory::device);
     launch_over(*executor_, {&executor_->load(KernelId::stream_write), 0, {evictor_.get()}, {0, per_item, 1}}, 0,
                 bytes);
   }
 
-  KernelReport run(const KernelOrder& order, SourceKernel& kernel) {
+  KernelReport run(const KernelOrder& order, Kernel& kernel) {
     const Candidate& candidate = order.candidate;
     if (is_cold_) evict_caches();  // allocates now, as that may undo a binding
     kernel.bind(dispatch_of(candidate));
@@ -196,7 +196,7 @@ class KernelBench {
     double seconds = std::min(timed(launches), timed(launches)) / static_cast<double>(launches);
     if (!order.best || seconds < hopeless_factor * *order.best)
       seconds = sample(timed, launches, bench_.plan).seconds_per_unit.median;
-    const bool was_busy = bench_.can().runs_on_cpu && load.share_since_start() > busy_share;
+    const bool was_busy = bench_.capabilities().runs_on_cpu && load.share_since_start() > busy_share;
     launch_and_check(order, kernel, "after timing, ");
     return {.trial = Trial{.value = seconds}, .host_timed = bench_.timer.mostly_used_the_host(), .was_busy = was_busy};
   }

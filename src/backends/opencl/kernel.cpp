@@ -1,4 +1,4 @@
-#include "backends/opencl/source_kernel.hpp"
+#include "backends/opencl/kernel.hpp"
 
 #include <list>
 #include <map>
@@ -51,15 +51,20 @@ cl_program build_with_headers(Queue& queue, const KernelSource& source, Cleanup&
   }
 }
 
-class ClSourceKernel final : public SourceKernel {
+class ClKernel final : public Kernel {
  public:
-  ClSourceKernel(Queue& queue, const Capabilities& can, const KernelSource& source) : queue_(queue), can_(can) {
-    cl_int status = CL_SUCCESS;
-    handle_ = cl_.clCreateKernel(build_with_headers(queue, source, cleanup_), source.entry.c_str(), &status);
-    if (status == CL_INVALID_KERNEL_NAME)
+  ClKernel(Queue& queue, const Capabilities& capabilities, cl_program program, KernelId id)
+      : queue_(queue), capabilities_(capabilities), takes_shared_memory_(info_of(id).live_values.has_value()) {
+    if (!create(program, name_of(id)))
+      throw Error(Failure::unsupported, "the OpenCL driver offers no such instructions");
+    max_group_size = group_info<size_t>(CL_KERNEL_WORK_GROUP_SIZE);
+    recurrence = info_of(id).recurrence;
+  }
+
+  ClKernel(Queue& queue, const Capabilities& capabilities, const KernelSource& source)
+      : queue_(queue), capabilities_(capabilities) {
+    if (!create(build_with_headers(queue, source, cleanup_), source.entry))
       throw CompileError(formatted("error: {} has no kernel named '{}'", source.file, source.entry));
-    check(status, "create the kernel");
-    cleanup_.add([this] { cl_.clReleaseKernel(handle_); });
     // NVIDIA's driver answers 256 for kernels that it runs with more. There the first launch decides.
     if (!contains(cl_.text(queue.device, CL_DEVICE_EXTENSIONS), "cl_nv_device_attribute_query"))
       max_group_size = group_info<size_t>(CL_KERNEL_WORK_GROUP_SIZE);
@@ -69,19 +74,19 @@ class ClSourceKernel final : public SourceKernel {
 
   void bind(const Dispatch& dispatch) override {
     refuse_cuda_features(dispatch);
-    if (dispatch.shared_bytes > 0)
+    if (dispatch.shared_bytes > 0 && !takes_shared_memory_)
       throw Error(Failure::bad_input, "OpenCL takes shared memory as an argument with `shared = true`");
-    const auto sides = cl_.info<std::array<size_t, 3>>(queue_.device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    const auto last_group = group_;
     for (size_t axis = 0; axis < 3; ++axis) {
-      if (sides)
-        require_at_most(dispatch.block[axis], static_cast<int64_t>((*sides)[axis]),
+      if (max_sides_)
+        require_at_most(dispatch.block[axis], static_cast<int64_t>((*max_sides_)[axis]),
                         "threads along that side of a block");
       group_[axis] = static_cast<size_t>(dispatch.block[axis]);
       items_[axis] = group_[axis] * static_cast<size_t>(dispatch.grid[axis]);
     }
     require_at_most(dispatch.block[0] * dispatch.block[1] * dispatch.block[2],
-                    max_group_size.value_or(can_.max_group_size), "threads in a block of this kernel");
-    int64_t all_shared = shared_bytes.value_or(0);
+                    max_group_size.value_or(capabilities_.max_group_size), "threads in a block of this kernel");
+    int64_t all_shared = shared_bytes.value_or(0) + dispatch.shared_bytes;
     cl_uint position = 0;
     for (const KernelArgument& argument : dispatch.arguments) {
       if (argument.buffer == nullptr) all_shared += argument.bytes;
@@ -89,8 +94,12 @@ class ClSourceKernel final : public SourceKernel {
         throw Error(Failure::bad_input,
                     formatted("argument {} does not fit the kernel (OpenCL error {})", position, status));
     }
-    require_at_most(all_shared, can_.max_shared_bytes, "bytes of shared memory");
-    has_launched_ = false;
+    require_at_most(all_shared, capabilities_.max_shared_bytes, "bytes of shared memory");
+    if (takes_shared_memory_) {
+      const int64_t bytes = std::max<int64_t>(4, dispatch.shared_bytes);  // OpenCL refuses an empty array
+      check(pass(position, {.bytes = bytes}), "pass shared memory");
+    }
+    if (group_ != last_group) has_launched_ = false;
   }
 
   void launch() override {
@@ -107,6 +116,16 @@ class ClSourceKernel final : public SourceKernel {
   }
 
  private:
+  // False when the program has no kernel of that name.
+  bool create(cl_program program, const std::string& entry) {
+    cl_int status = CL_SUCCESS;
+    handle_ = cl_.clCreateKernel(program, entry.c_str(), &status);
+    if (status == CL_INVALID_KERNEL_NAME) return false;
+    check(status, "create the kernel");
+    cleanup_.add([this] { cl_.clReleaseKernel(handle_); });
+    return true;
+  }
+
   template <class T>
   [[nodiscard]] std::optional<int64_t> group_info(cl_kernel_work_group_info what) const {
     T value = 0;
@@ -159,18 +178,27 @@ class ClSourceKernel final : public SourceKernel {
 
   Queue& queue_;
   const Runtime& cl_ = queue_.cl;
-  const Capabilities& can_;
+  const Capabilities& capabilities_;
+  bool takes_shared_memory_ = false;  // as a last argument
+  std::optional<std::array<size_t, 3>> max_sides_ =
+      cl_.info<std::array<size_t, 3>>(queue_.device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   cl_kernel handle_ = nullptr;
   std::array<size_t, 3> group_{};
   std::array<size_t, 3> items_{};
-  bool has_launched_ = false;
+  bool has_launched_ = false;  // with this block
   Cleanup cleanup_;
 };
 
 }  // namespace
 
-std::unique_ptr<SourceKernel> compile_source_kernel(Queue& queue, const Capabilities& can, const KernelSource& source) {
-  return std::make_unique<ClSourceKernel>(queue, can, source);
+std::unique_ptr<Kernel> built_in_kernel(Queue& queue, const Capabilities& capabilities, cl_program program,
+                                        KernelId id) {
+  return std::make_unique<ClKernel>(queue, capabilities, program, id);
+}
+
+std::unique_ptr<Kernel> compile_source_kernel(Queue& queue, const Capabilities& capabilities,
+                                              const KernelSource& source) {
+  return std::make_unique<ClKernel>(queue, capabilities, source);
 }
 
 }  // namespace rigfit::opencl

@@ -1,4 +1,4 @@
-#include "backends/source_kernel.hpp"
+#include "backends/kernel.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "backends/gpu/source_kernel.hpp"
+#include "backends/gpu/kernel.hpp"
 
 #include <cstring>
 
@@ -9,10 +9,15 @@
 namespace rigfit::gpu {
 namespace {
 
-class StreamSourceKernel final : public SourceKernel {
+class StreamKernel final : public Kernel {
  public:
-  StreamSourceKernel(const Queue& queue, const Capabilities& can, CompiledSource code)
-      : queue_(queue), can_(can), code_(std::move(code)) {
+  StreamKernel(const Queue& queue, const Capabilities& capabilities, Function function)
+      : queue_(queue), capabilities_(capabilities), function_(function) {
+    read_attributes();
+  }
+
+  StreamKernel(const Queue& queue, const Capabilities& capabilities, CompiledSource code)
+      : queue_(queue), capabilities_(capabilities), code_(std::move(code)) {
     const Calls& calls = queue.calls;
     Module module = nullptr;
     const Result status = calls.load_module(&module, code_.image.c_str());
@@ -22,17 +27,16 @@ class StreamSourceKernel final : public SourceKernel {
     cleanup_.add([this, module] { queue_.calls.unload_module(module); });
     calls.check(calls.module_function(&function_, module, code_.symbol.c_str()), "find the kernel");
     parameters = code_.parameters;
-    registers = attribute_of(calls, function_, function_registers);
-    shared_bytes = attribute_of(calls, function_, function_shared_bytes);
-    max_group_size = attribute_of(calls, function_, function_max_threads);
+    read_attributes();
   }
 
   void bind(const Dispatch& dispatch) override {
     constexpr int64_t most_rows = 65535;
     const auto [x, y, z] = dispatch.block;
-    require_at_most(x * y * z, max_group_size.value_or(can_.max_group_size), "threads in a block of this kernel");
+    require_at_most(x * y * z, max_group_size.value_or(capabilities_.max_group_size),
+                    "threads in a block of this kernel");
     require_at_most(z, 64, "threads along z");
-    int64_t most_columns = can_.max_groups;
+    int64_t most_columns = capabilities_.max_groups;
     if (queue_.calls.api == Api::HIP) {
       // AMD's dispatch counts the threads along each axis in 32 bits.
       most_columns = std::min<int64_t>(std::numeric_limits<uint32_t>::max() / x, std::numeric_limits<int32_t>::max());
@@ -40,9 +44,12 @@ class StreamSourceKernel final : public SourceKernel {
     require_at_most(dispatch.grid[0], most_columns, "blocks along x");
     require_at_most(std::max(dispatch.grid[1], dispatch.grid[2]), most_rows, "blocks along y and z");
     const int64_t all_shared = dispatch.shared_bytes + shared_bytes.value_or(0);
-    require_at_most(all_shared, can_.max_shared_bytes, "bytes of shared memory");
+    require_at_most(all_shared, capabilities_.max_shared_bytes, "bytes of shared memory");
     if (queue_.calls.api == Api::HIP) refuse_cuda_features(dispatch);
-    if (all_shared > 48 * KiB) queue_.session.allow_shared(function_, static_cast<int>(dispatch.shared_bytes));
+    if (all_shared > allowed_shared_bytes_) {
+      queue_.session.allow_shared(function_, static_cast<int>(dispatch.shared_bytes));
+      allowed_shared_bytes_ = all_shared;
+    }
     if (dispatch.cluster) queue_.session.set_cluster(function_, *dispatch.cluster, dispatch.grid);
 
     dispatch_ = dispatch;
@@ -74,10 +81,17 @@ class StreamSourceKernel final : public SourceKernel {
   }
 
  private:
+  void read_attributes() {
+    registers = attribute_of(queue_.calls, function_, function_registers);
+    shared_bytes = attribute_of(queue_.calls, function_, function_shared_bytes);
+    max_group_size = attribute_of(queue_.calls, function_, function_max_threads);
+  }
+
   const Queue& queue_;
-  const Capabilities& can_;
+  const Capabilities& capabilities_;
   CompiledSource code_;
   Function function_ = nullptr;
+  int64_t allowed_shared_bytes_ = 48 * KiB;  // CUDA gives more only on request
   Dispatch dispatch_;
   std::vector<void*> pointers_;
   Cleanup cleanup_;
@@ -85,8 +99,12 @@ class StreamSourceKernel final : public SourceKernel {
 
 }  // namespace
 
-std::unique_ptr<SourceKernel> load_source_kernel(const Queue& queue, const Capabilities& can, CompiledSource code) {
-  return std::make_unique<StreamSourceKernel>(queue, can, std::move(code));
+std::unique_ptr<Kernel> kernel_of(const Queue& queue, const Capabilities& capabilities, Function function) {
+  return std::make_unique<StreamKernel>(queue, capabilities, function);
+}
+
+std::unique_ptr<Kernel> load_source_kernel(const Queue& queue, const Capabilities& capabilities, CompiledSource code) {
+  return std::make_unique<StreamKernel>(queue, capabilities, std::move(code));
 }
 
 std::optional<int64_t> attribute_of(const Calls& calls, Function function, int which) {

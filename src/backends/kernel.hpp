@@ -5,10 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "backends/kernels.hpp"
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 
-// Kernels that are compiled from source at run time, in the back end's own language.
+// How every kernel is launched, whether it is built in or compiled from source at run time.
 namespace rigfit {
 
 class Buffer;
@@ -77,16 +78,16 @@ struct Dispatch {
   std::vector<KernelArgument> arguments;
 };
 
-// It must go before its executor, and only while the queue is idle.
-class SourceKernel {
+// One that `compile` gave must go before its executor, and only while the queue is idle.
+class Kernel {
  public:
-  SourceKernel() = default;
-  SourceKernel(const SourceKernel&) = delete;
-  SourceKernel& operator=(const SourceKernel&) = delete;
-  virtual ~SourceKernel() = default;
+  Kernel() = default;
+  Kernel(Kernel&) = delete;
+  Kernel& operator=(Kernel&) = delete;
+  virtual ~Kernel() = default;
 
-  // For the launches that follow. Throws Failure::unsupported beyond a limit of the device, and Failure::bad_input for
-  // what this API cannot pass.
+  // For the launches that follow; those that are queued keep their arguments. Throws Failure::unsupported beyond a
+  // limit of the device, and Failure::bad_input for what this API cannot pass.
   virtual void bind(const Dispatch& dispatch) = 0;
   virtual void launch() = 0;
 
@@ -95,6 +96,11 @@ class SourceKernel {
   std::optional<int64_t> registers;
   std::optional<int64_t> shared_bytes;  // static
   std::optional<int64_t> max_group_size;
+
+  // Of built-in kernels.
+  std::optional<int64_t> group_size;          // where it is not the device's usual one
+  int64_t values_per_item = portable_chains;  // of an fma kernel
+  Recurrence recurrence = Recurrence::square_plus_constant;
 };
 
 // Throws Failure::unsupported: "the device allows LIMIT WHAT, not WANTED".
