@@ -9,13 +9,16 @@
 #include "platform/library.hpp"
 
 // Vendor APIs are listed once, in X-macros, so that a test can hold the same lists against the vendor's header.
-// These expand a list inside a struct that has a `library` and a `Result` type.
+// Calls and constants keep the vendors' names. Some of those are macros in the vendors' headers, so a file that
+// includes both must include ours first. These expand a list inside a struct that has a `library` and a `Result` type.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists
-#define RIGFIT_DECLARE_CONSTANT(name, vendor_name, value) inline constexpr int name = value;
-#define RIGFIT_BIND_REQUIRED(name, symbol, parameters) \
-  std::add_pointer_t<Result parameters> name = library.require<Result parameters>(#symbol);
-#define RIGFIT_BIND_OPTIONAL(name, symbol, parameters) \
-  std::add_pointer_t<Result parameters> name = library.find<Result parameters>(#symbol);
+#define RIGFIT_DECLARE_CONSTANT(name, value) inline constexpr int name = value;
+#define RIGFIT_BIND_AS(member, symbol, parameters) \
+  std::add_pointer_t<Result parameters> member = library.require<Result parameters>(#symbol);
+#define RIGFIT_BIND_REQUIRED(symbol, parameters) \
+  std::add_pointer_t<Result parameters> symbol = library.require<Result parameters>(#symbol);
+#define RIGFIT_BIND_OPTIONAL(symbol, parameters) \
+  std::add_pointer_t<Result parameters> symbol = library.find<Result parameters>(#symbol);
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace rigfit {

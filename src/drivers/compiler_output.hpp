@@ -48,13 +48,13 @@ Compilation run_compiler(const Compiler& compiler, const std::string& source, co
     texts.push_back(text.c_str());
   }
   typename Compiler::Handle program = nullptr;
-  check(compiler.create_program(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), texts.data(),
-                                names.data()),
+  check(compiler.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), texts.data(),
+                                    names.data()),
         "create a program");
-  const Cleanup destroy([&] { compiler.destroy_program(&program); });
-  if (!entry.empty()) check(compiler.add_name(program, entry.c_str()), "take the kernel's name");
-  const int status = compiler.compile_program(program, static_cast<int>(pointers.size()), pointers.data());
-  const std::string log = compiler_output(program, compiler.log_size, compiler.read_log);
+  const Cleanup destroy([&] { compiler.nvrtcDestroyProgram(&program); });
+  if (!entry.empty()) check(compiler.nvrtcAddNameExpression(program, entry.c_str()), "take the kernel's name");
+  const int status = compiler.nvrtcCompileProgram(program, static_cast<int>(pointers.size()), pointers.data());
+  const std::string log = compiler_output(program, compiler.nvrtcGetProgramLogSize, compiler.nvrtcGetProgramLog);
   Compilation result{std::string(trim(log.substr(0, log.find('\0'))))};
   // In both compilers these blame the source or its options. The rest, such as missing built-ins, blame the machine.
   constexpr int invalid_option = 5;
@@ -65,7 +65,7 @@ Compilation run_compiler(const Compiler& compiler, const std::string& source, co
   }
   check(status, result.log.empty() ? "run" : "run (" + result.log + ")");
   if (const char* symbol = nullptr; !entry.empty()) {
-    check(compiler.lowered_name(program, entry.c_str(), &symbol), "find the kernel");
+    check(compiler.nvrtcGetLoweredName(program, entry.c_str(), &symbol), "find the kernel");
     result.symbol = symbol;
   }
   collect(program, result);

@@ -4,7 +4,7 @@ namespace rigfit::cuda {
 
 int Driver::attribute(int which, Ordinal device) const {
   int value = 0;
-  check(device_attribute(&value, which, device), "read a device attribute");
+  check(cuDeviceGetAttribute(&value, which, device), "read a device attribute");
   return value;
 }
 
@@ -14,10 +14,11 @@ Started start_driver() {
       nvidia_library_candidates("libcuda.so.1"),
       [](Library library) {
         Driver driver(std::move(library));
-        const Result status = driver.init(0);
+        const Result status = driver.cuInit(0);
         return Started{std::move(driver), status};
       },
-      {stub_library, driver_mismatch});  // applications will load that copy, whatever else there is
+      {CUDA_ERROR_STUB_LIBRARY,
+       CUDA_ERROR_SYSTEM_DRIVER_MISMATCH});  // applications will load that copy, whatever else there is
 }
 
 }  // namespace rigfit::cuda

@@ -35,35 +35,34 @@ struct Suggestion {
   std::array<int, 4> reserved;
 };
 
-#define RIGFIT_CUBLASLT_CONSTANTS(X)                \
-  X(not_supported, CUBLAS_STATUS_NOT_SUPPORTED, 15) \
-  X(fp32, CUDA_R_32F, 0)                            \
-  X(fp16, CUDA_R_16F, 2)                            \
-  X(bf16, CUDA_R_16BF, 14)                          \
-  X(compute_fp32, CUBLAS_COMPUTE_32F, 68)           \
-  X(most_workspace_bytes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1)
+#define RIGFIT_CUBLASLT_CONSTANTS(X) \
+  X(CUBLAS_STATUS_NOT_SUPPORTED, 15) \
+  X(CUDA_R_32F, 0)                   \
+  X(CUDA_R_16F, 2)                   \
+  X(CUDA_R_16BF, 14)                 \
+  X(CUBLAS_COMPUTE_32F, 68)          \
+  X(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1)
 
-#define RIGFIT_CUBLASLT_FUNCTIONS(X)                                                                                 \
-  X(create, cublasLtCreate, (Handle*))                                                                               \
-  X(destroy, cublasLtDestroy, (Handle))                                                                              \
-  X(create_operation, cublasLtMatmulDescCreate, (Operation**, int, int))                                             \
-  X(destroy_operation, cublasLtMatmulDescDestroy, (Operation*))                                                      \
-  X(create_layout, cublasLtMatrixLayoutCreate, (Layout**, int, uint64_t, uint64_t, int64_t))                         \
-  X(destroy_layout, cublasLtMatrixLayoutDestroy, (Layout*))                                                          \
-  X(create_preference, cublasLtMatmulPreferenceCreate, (Preference**))                                               \
-  X(destroy_preference, cublasLtMatmulPreferenceDestroy, (Preference*))                                              \
-  X(prefer, cublasLtMatmulPreferenceSetAttribute, (Preference*, int, const void*, size_t))                           \
-  X(suggest, cublasLtMatmulAlgoGetHeuristic,                                                                         \
-    (Handle, Operation*, Layout*, Layout*, Layout*, Layout*, Preference*, int, Suggestion*, int*))                   \
-  X(multiply, cublasLtMatmul,                                                                                        \
-    (Handle, Operation*, const void*, const void*, Layout*, const void*, Layout*, const void*, const void*, Layout*, \
-     void*, Layout*, const Algorithm*, void*, size_t, gpu::Stream))
+#define RIGFIT_CUBLASLT_FUNCTIONS(X)                                                                           \
+  X(cublasLtCreate, (Handle*))                                                                                 \
+  X(cublasLtDestroy, (Handle))                                                                                 \
+  X(cublasLtMatmulDescCreate, (Operation**, int, int))                                                         \
+  X(cublasLtMatmulDescDestroy, (Operation*))                                                                   \
+  X(cublasLtMatrixLayoutCreate, (Layout**, int, uint64_t, uint64_t, int64_t))                                  \
+  X(cublasLtMatrixLayoutDestroy, (Layout*))                                                                    \
+  X(cublasLtMatmulPreferenceCreate, (Preference**))                                                            \
+  X(cublasLtMatmulPreferenceDestroy, (Preference*))                                                            \
+  X(cublasLtMatmulPreferenceSetAttribute, (Preference*, int, const void*, size_t))                             \
+  X(cublasLtMatmulAlgoGetHeuristic,                                                                            \
+    (Handle, Operation*, Layout*, Layout*, Layout*, Layout*, Preference*, int, Suggestion*, int*))             \
+  X(cublasLtMatmul, (Handle, Operation*, const void*, const void*, Layout*, const void*, Layout*, const void*, \
+                     const void*, Layout*, void*, Layout*, const Algorithm*, void*, size_t, gpu::Stream))
 
 RIGFIT_CUBLASLT_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 
 struct Api {
   Library library;
-  size_t (*version)() = library.require<size_t()>("cublasLtGetVersion");
+  size_t (*cublasLtGetVersion)() = library.require<size_t()>("cublasLtGetVersion");
   RIGFIT_CUBLASLT_FUNCTIONS(RIGFIT_BIND_REQUIRED)
 };
 
@@ -74,21 +73,20 @@ namespace rigfit::roc_blas {
 using Result = int;
 using Handle = struct OpaqueRocblas*;
 
-#define RIGFIT_ROCBLAS_CONSTANTS(X)        \
-  X(as_it_is, rocblas_operation_none, 111) \
-  X(fp16, rocblas_datatype_f16_r, 150)     \
-  X(fp32, rocblas_datatype_f32_r, 151)     \
-  X(bf16, rocblas_datatype_bf16_r, 168)    \
-  X(standard, rocblas_gemm_algo_standard, 0)
+#define RIGFIT_ROCBLAS_CONSTANTS(X) \
+  X(rocblas_operation_none, 111)    \
+  X(rocblas_datatype_f16_r, 150)    \
+  X(rocblas_datatype_f32_r, 151)    \
+  X(rocblas_datatype_bf16_r, 168)   \
+  X(rocblas_gemm_algo_standard, 0)
 
-#define RIGFIT_ROCBLAS_FUNCTIONS(X)                                                                           \
-  X(create, rocblas_create_handle, (Handle*))                                                                 \
-  X(destroy, rocblas_destroy_handle, (Handle))                                                                \
-  X(set_stream, rocblas_set_stream, (Handle, gpu::Stream))                                                    \
-  X(read_version, rocblas_get_version_string, (char*, size_t))                                                \
-  X(multiply, rocblas_gemm_ex,                                                                                \
-    (Handle, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int, const void*, \
-     const void*, int, int, void*, int, int, int, int, int32_t, uint32_t))
+#define RIGFIT_ROCBLAS_FUNCTIONS(X)                                                                               \
+  X(rocblas_create_handle, (Handle*))                                                                             \
+  X(rocblas_destroy_handle, (Handle))                                                                             \
+  X(rocblas_set_stream, (Handle, gpu::Stream))                                                                    \
+  X(rocblas_get_version_string, (char*, size_t))                                                                  \
+  X(rocblas_gemm_ex, (Handle, int, int, int, int, int, const void*, const void*, int, int, const void*, int, int, \
+                      const void*, const void*, int, int, void*, int, int, int, int, int32_t, uint32_t))
 
 RIGFIT_ROCBLAS_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 
@@ -103,18 +101,16 @@ namespace rigfit::cl_blast {
 
 using Result = int;
 
-#define RIGFIT_CLBLAST_CONSTANTS(X)        \
-  X(row_major, CLBlastLayoutRowMajor, 101) \
-  X(as_it_is, CLBlastTransposeNo, 111)
+#define RIGFIT_CLBLAST_CONSTANTS(X) \
+  X(CLBlastLayoutRowMajor, 101)     \
+  X(CLBlastTransposeNo, 111)
 
-#define RIGFIT_CLBLAST_FUNCTIONS(X)                                                                               \
-  X(clear_cache, CLBlastClearCache, ())                                                                           \
-  X(workspace_bytes, CLBlastSGemmTempBufferSize,                                                                  \
-    (int, int, int, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t, cl_command_queue*,    \
-     size_t*))                                                                                                    \
-  X(multiply, CLBlastSgemmWithTempBuffer,                                                                         \
-    (int, int, int, size_t, size_t, size_t, float, cl_mem, size_t, size_t, cl_mem, size_t, size_t, float, cl_mem, \
-     size_t, size_t, cl_command_queue*, cl_event*, cl_mem))
+#define RIGFIT_CLBLAST_FUNCTIONS(X)                                                                                    \
+  X(CLBlastClearCache, ())                                                                                             \
+  X(CLBlastSGemmTempBufferSize, (int, int, int, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t,        \
+                                 size_t, cl_command_queue*, size_t*))                                                  \
+  X(CLBlastSgemmWithTempBuffer, (int, int, int, size_t, size_t, size_t, float, cl_mem, size_t, size_t, cl_mem, size_t, \
+                                 size_t, float, cl_mem, size_t, size_t, cl_command_queue*, cl_event*, cl_mem))
 
 RIGFIT_CLBLAST_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 

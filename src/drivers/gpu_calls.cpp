@@ -17,9 +17,9 @@ std::string Calls::describe(Result result) const {
 
 void Calls::check(Result result, const char* action) const {
   if (result == 0) return;
-  throw Error(result == out_of_memory ? Failure::out_of_memory : Failure::machine,
-              formatted("{} {}: {}", result == out_of_memory ? "out of memory trying to" : "failed to", action,
-                        describe(result)));
+  throw Error(result == CUDA_ERROR_OUT_OF_MEMORY ? Failure::out_of_memory : Failure::machine,
+              formatted("{} {}: {}", result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory trying to" : "failed to",
+                        action, describe(result)));
 }
 
 }  // namespace rigfit::gpu

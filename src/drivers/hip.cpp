@@ -11,13 +11,13 @@ namespace rigfit::hip {
 // name, and the target is the only text after that to start with "gfx".
 std::string Runtime::target_id(int device) const {
   constexpr size_t name_bytes = 256;
-  Result status = success;
+  Result status = hipSuccess;
   for (const char* symbol : {"hipGetDevicePropertiesR0600", "hipGetDeviceProperties"}) {
     auto* read = library.find<Result(void*, int)>(symbol);
     alignas(16) std::array<char, 8192> properties{};
     if (read == nullptr) continue;
     status = read(properties.data(), device);
-    if (status != success) continue;
+    if (status != hipSuccess) continue;
     const size_t at = std::string_view(properties.data(), properties.size()).find("gfx", name_bytes);
     if (at != std::string_view::npos) return &properties[at];
   }
@@ -26,7 +26,7 @@ std::string Runtime::target_id(int device) const {
 }
 
 void check(Result status, const char* action) {
-  if (status != success) throw Error(Failure::machine, formatted("failed to {}: HIP error {}", action, status));
+  if (status != hipSuccess) throw Error(Failure::machine, formatted("failed to {}: HIP error {}", action, status));
 }
 
 Strings rocm_prefixes() {

@@ -12,34 +12,34 @@ namespace rigfit::hip {
 using Result = int;
 
 // These numbers have held since HIP 5.0; retired attributes keep their places.
-#define RIGFIT_HIP_CONSTANTS(X)                                          \
-  X(success, hipSuccess, 0)                                              \
-  X(invalid_value, hipErrorInvalidValue, 1)                              \
-  X(no_device, hipErrorNoDevice, 100)                                    \
-  X(invalid_device, hipErrorInvalidDevice, 101)                          \
-  X(clock_khz, hipDeviceAttributeClockRate, 5)                           \
-  X(integrated, hipDeviceAttributeIntegrated, 16)                        \
-  X(l2_cache_bytes, hipDeviceAttributeL2CacheSize, 19)                   \
-  X(max_threads_per_block, hipDeviceAttributeMaxThreadsPerBlock, 56)     \
-  X(bus_width_bits, hipDeviceAttributeMemoryBusWidth, 59)                \
-  X(memory_clock_khz, hipDeviceAttributeMemoryClockRate, 60)             \
-  X(multiprocessors, hipDeviceAttributeMultiprocessorCount, 63)          \
-  X(max_shared_per_block, hipDeviceAttributeMaxSharedMemoryPerBlock, 74) \
-  X(warp_size, hipDeviceAttributeWarpSize, 87)
+#define RIGFIT_HIP_CONSTANTS(X)                    \
+  X(hipSuccess, 0)                                 \
+  X(hipErrorInvalidValue, 1)                       \
+  X(hipErrorNoDevice, 100)                         \
+  X(hipErrorInvalidDevice, 101)                    \
+  X(hipDeviceAttributeClockRate, 5)                \
+  X(hipDeviceAttributeIntegrated, 16)              \
+  X(hipDeviceAttributeL2CacheSize, 19)             \
+  X(hipDeviceAttributeMaxThreadsPerBlock, 56)      \
+  X(hipDeviceAttributeMemoryBusWidth, 59)          \
+  X(hipDeviceAttributeMemoryClockRate, 60)         \
+  X(hipDeviceAttributeMultiprocessorCount, 63)     \
+  X(hipDeviceAttributeMaxSharedMemoryPerBlock, 74) \
+  X(hipDeviceAttributeWarpSize, 87)
 
-#define RIGFIT_HIP_FUNCTIONS(X)                              \
-  X(runtime_version, hipRuntimeGetVersion, (int*))           \
-  X(device_count, hipGetDeviceCount, (int*))                 \
-  X(device_name, hipDeviceGetName, (char*, int, int))        \
-  X(device_memory, hipDeviceTotalMem, (size_t*, int))        \
-  X(device_address, hipDeviceGetPCIBusId, (char*, int, int)) \
-  X(device_attribute, hipDeviceGetAttribute, (int*, int, int))
+#define RIGFIT_HIP_FUNCTIONS(X)              \
+  X(hipRuntimeGetVersion, (int*))            \
+  X(hipGetDeviceCount, (int*))               \
+  X(hipDeviceGetName, (char*, int, int))     \
+  X(hipDeviceTotalMem, (size_t*, int))       \
+  X(hipDeviceGetPCIBusId, (char*, int, int)) \
+  X(hipDeviceGetAttribute, (int*, int, int))
 
 // The probe does without these.
-#define RIGFIT_HIP_OPTIONAL_FUNCTIONS(X)                     \
-  X(set_device, hipSetDevice, (int))                         \
-  X(enable_peer, hipDeviceEnablePeerAccess, (int, unsigned)) \
-  X(copy_between, hipMemcpyPeerAsync, (gpu::Address, int, gpu::Address, int, size_t, gpu::Stream))
+#define RIGFIT_HIP_OPTIONAL_FUNCTIONS(X)        \
+  X(hipSetDevice, (int))                        \
+  X(hipDeviceEnablePeerAccess, (int, unsigned)) \
+  X(hipMemcpyPeerAsync, (gpu::Address, int, gpu::Address, int, size_t, gpu::Stream))
 
 RIGFIT_HIP_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 

@@ -39,7 +39,7 @@ Compilation Compiler::try_compile(const std::string& source, Strings options, co
   preload_code_manager(*this);
   options.push_back("--offload-arch=" + target);
   return run_compiler(*this, source, options, entry, {}, [&](Program program, Compilation& result) {
-    result.image = compiler_output(program, code_size, read_code);
+    result.image = compiler_output(program, hiprtcGetCodeSize, hiprtcGetCode);
   });
 }
 

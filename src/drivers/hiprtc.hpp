@@ -12,16 +12,17 @@ namespace rigfit::hiprtc {
 using Result = int;
 using Program = struct OpaqueHipProgram*;
 
-#define RIGFIT_HIPRTC_FUNCTIONS(X)                                                                              \
-  X(create_program, hiprtcCreateProgram, (Program*, const char*, const char*, int, const char**, const char**)) \
-  X(destroy_program, hiprtcDestroyProgram, (Program*))                                                          \
-  X(add_name, hiprtcAddNameExpression, (Program, const char*))                                                  \
-  X(lowered_name, hiprtcGetLoweredName, (Program, const char*, const char**))                                   \
-  X(compile_program, hiprtcCompileProgram, (Program, int, const char**))                                        \
-  X(log_size, hiprtcGetProgramLogSize, (Program, size_t*))                                                      \
-  X(read_log, hiprtcGetProgramLog, (Program, char*))                                                            \
-  X(code_size, hiprtcGetCodeSize, (Program, size_t*))                                                           \
-  X(read_code, hiprtcGetCode, (Program, char*))
+// X(member, symbol, parameters). A call that mirrors NVRTC's goes by that name, so that one function drives both.
+#define RIGFIT_HIPRTC_FUNCTIONS(X)                                                                                  \
+  X(nvrtcCreateProgram, hiprtcCreateProgram, (Program*, const char*, const char*, int, const char**, const char**)) \
+  X(nvrtcDestroyProgram, hiprtcDestroyProgram, (Program*))                                                          \
+  X(nvrtcAddNameExpression, hiprtcAddNameExpression, (Program, const char*))                                        \
+  X(nvrtcGetLoweredName, hiprtcGetLoweredName, (Program, const char*, const char**))                                \
+  X(nvrtcCompileProgram, hiprtcCompileProgram, (Program, int, const char**))                                        \
+  X(nvrtcGetProgramLogSize, hiprtcGetProgramLogSize, (Program, size_t*))                                            \
+  X(nvrtcGetProgramLog, hiprtcGetProgramLog, (Program, char*))                                                      \
+  X(hiprtcGetCodeSize, hiprtcGetCodeSize, (Program, size_t*))                                                       \
+  X(hiprtcGetCode, hiprtcGetCode, (Program, char*))
 
 struct Compiler {
   using Handle = Program;
@@ -37,7 +38,7 @@ struct Compiler {
                                         const std::string& entry) const;
 
   Library library;
-  RIGFIT_HIPRTC_FUNCTIONS(RIGFIT_BIND_REQUIRED)
+  RIGFIT_HIPRTC_FUNCTIONS(RIGFIT_BIND_AS)
 };
 
 }  // namespace rigfit::hiprtc

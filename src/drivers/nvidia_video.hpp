@@ -24,19 +24,19 @@ inline constexpr Guid h264 = {0x6bc82762, 0x4e63, 0x4ca4, {0xaa, 0x85, 0x1e, 0x5
 inline constexpr Guid hevc = {0x790cdc88, 0x4522, 0x4d7b, {0x94, 0x25, 0xbd, 0xa9, 0x97, 0x5f, 0x76, 0x03}};
 inline constexpr Guid av1 = {0x0a352289, 0x0aa7, 0x4759, {0x86, 0x2d, 0x5d, 0x15, 0xcd, 0x16, 0xd2, 0x54}};
 
-#define RIGFIT_NVENC_CONSTANTS(X)                         \
-  X(success, NV_ENC_SUCCESS, 0)                           \
-  X(no_encoder, NV_ENC_ERR_NO_ENCODE_DEVICE, 1)           \
-  X(unsupported_device, NV_ENC_ERR_UNSUPPORTED_DEVICE, 2) \
-  X(out_of_memory, NV_ENC_ERR_OUT_OF_MEMORY, 10)          \
-  X(unknown_question, NV_ENC_ERR_UNSUPPORTED_PARAM, 12)   \
-  X(not_licensed, NV_ENC_ERR_INCOMPATIBLE_CLIENT_KEY, 21) \
-  X(cuda_device, NV_ENC_DEVICE_TYPE_CUDA, 1)              \
-  X(max_b_frames, NV_ENC_CAPS_NUM_MAX_BFRAMES, 0)         \
-  X(max_width, NV_ENC_CAPS_WIDTH_MAX, 16)                 \
-  X(max_height, NV_ENC_CAPS_HEIGHT_MAX, 17)               \
-  X(ten_bit, NV_ENC_CAPS_SUPPORT_10BIT_ENCODE, 39)        \
-  X(engines, NV_ENC_CAPS_NUM_ENCODER_ENGINES, 49)
+#define RIGFIT_NVENC_CONSTANTS(X)           \
+  X(NV_ENC_SUCCESS, 0)                      \
+  X(NV_ENC_ERR_NO_ENCODE_DEVICE, 1)         \
+  X(NV_ENC_ERR_UNSUPPORTED_DEVICE, 2)       \
+  X(NV_ENC_ERR_OUT_OF_MEMORY, 10)           \
+  X(NV_ENC_ERR_UNSUPPORTED_PARAM, 12)       \
+  X(NV_ENC_ERR_INCOMPATIBLE_CLIENT_KEY, 21) \
+  X(NV_ENC_DEVICE_TYPE_CUDA, 1)             \
+  X(NV_ENC_CAPS_NUM_MAX_BFRAMES, 0)         \
+  X(NV_ENC_CAPS_WIDTH_MAX, 16)              \
+  X(NV_ENC_CAPS_HEIGHT_MAX, 17)             \
+  X(NV_ENC_CAPS_SUPPORT_10BIT_ENCODE, 39)   \
+  X(NV_ENC_CAPS_NUM_ENCODER_ENGINES, 49)
 
 RIGFIT_NVENC_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 
@@ -68,19 +68,19 @@ struct Functions {
   uint32_t version;
   uint32_t reserved;
   std::array<void*, 4> before_codecs;
-  Result (*list_codecs)(Session, Guid*, uint32_t, uint32_t*);
+  Result (*nvEncGetEncodeGUIDs)(Session, Guid*, uint32_t, uint32_t*);
   std::array<void*, 2> before_ask;
-  Result (*ask)(Session, Guid, Question*, int*);
+  Result (*nvEncGetEncodeCaps)(Session, Guid, Question*, int*);
   std::array<void*, 19> before_close;
-  Result (*close)(Session);
+  Result (*nvEncDestroyEncoder)(Session);
   void* before_open;
-  Result (*open)(SessionRequest*, Session*);
+  Result (*nvEncOpenEncodeSessionEx)(SessionRequest*, Session*);
   std::array<void*, 288> rest;
 };
 
-#define RIGFIT_NVENC_FUNCTIONS(X)                                   \
-  X(newest_version, NvEncodeAPIGetMaxSupportedVersion, (uint32_t*)) \
-  X(fill_functions, NvEncodeAPICreateInstance, (Functions*))
+#define RIGFIT_NVENC_FUNCTIONS(X)                   \
+  X(NvEncodeAPIGetMaxSupportedVersion, (uint32_t*)) \
+  X(NvEncodeAPICreateInstance, (Functions*))
 
 struct Api {
   Library library{nvidia_library_candidates("libnvidia-encode.so.1")};
@@ -94,11 +94,11 @@ namespace rigfit::nvdec {
 using Result = int;  // CUDA's
 
 #define RIGFIT_NVDEC_CONSTANTS(X) \
-  X(h264, cudaVideoCodec_H264, 4) \
-  X(hevc, cudaVideoCodec_HEVC, 8) \
-  X(vp9, cudaVideoCodec_VP9, 10)  \
-  X(av1, cudaVideoCodec_AV1, 11)  \
-  X(chroma_420, cudaVideoChromaFormat_420, 1)
+  X(cudaVideoCodec_H264, 4)       \
+  X(cudaVideoCodec_HEVC, 8)       \
+  X(cudaVideoCodec_VP9, 10)       \
+  X(cudaVideoCodec_AV1, 11)       \
+  X(cudaVideoChromaFormat_420, 1)
 
 RIGFIT_NVDEC_CONSTANTS(RIGFIT_DECLARE_CONSTANT)
 
@@ -117,7 +117,7 @@ struct Capabilities {
 
 struct Api {
   Library library{nvidia_library_candidates("libnvcuvid.so.1")};
-  RIGFIT_BIND_REQUIRED(capabilities, cuvidGetDecoderCaps, (Capabilities*))  // of the current context's card
+  RIGFIT_BIND_REQUIRED(cuvidGetDecoderCaps, (Capabilities*))  // of the current context's card
 };
 
 }  // namespace rigfit::nvdec

@@ -12,7 +12,7 @@ Started start() {
     candidates.push_back(with_forward_slashes(*programs) + "/NVIDIA Corporation/NVSMI/libnvidia-ml.so.1");
   return first_that_starts(candidates, [](Library library) {
     Api api(std::move(library));
-    const Result status = api.init();
+    const Result status = api.nvmlInit_v2();
     return Started{std::move(api), status};
   });
 }

@@ -23,15 +23,15 @@ void preload_builtins(const Compiler& compiler) {
 std::string Compiler::version() const {
   int major = 0;
   int minor = 0;
-  check(read_version(&major, &minor), "tell its version");
+  check(nvrtcVersion(&major, &minor), "tell its version");
   return formatted("{}.{}", major, minor);
 }
 
 std::vector<int> Compiler::architectures() const {
   int count = 0;
-  check(architecture_count(&count), "count its architectures");
+  check(nvrtcGetNumSupportedArchs(&count), "count its architectures");
   std::vector<int> numbers(static_cast<size_t>(count));
-  check(read_architectures(numbers.data()), "list its architectures");
+  check(nvrtcGetSupportedArchs(numbers.data()), "list its architectures");
   return numbers;
 }
 
@@ -40,8 +40,9 @@ Compilation Compiler::try_compile(const std::string& source, Strings options, co
   preload_builtins(*this);
   options.push_back("--gpu-architecture=" + target);
   return run_compiler(*this, source, options, entry, headers, [&](Program program, Compilation& result) {
-    result.ptx = compiler_output(program, ptx_size, read_ptx);
-    result.image = target.starts_with("compute_") ? result.ptx : compiler_output(program, cubin_size, read_cubin);
+    result.ptx = compiler_output(program, nvrtcGetPTXSize, nvrtcGetPTX);
+    result.image =
+        target.starts_with("compute_") ? result.ptx : compiler_output(program, nvrtcGetCUBINSize, nvrtcGetCUBIN);
   });
 }
 

@@ -14,22 +14,21 @@ using Result = int;
 using Program = struct OpaqueProgram*;
 
 // All from CUDA 11.2.
-#define RIGFIT_NVRTC_FUNCTIONS(X)                                                      \
-  X(read_version, nvrtcVersion, (int*, int*))                                          \
-  X(architecture_count, nvrtcGetNumSupportedArchs, (int*))                             \
-  X(read_architectures, nvrtcGetSupportedArchs, (int*))                                \
-  X(create_program, nvrtcCreateProgram,                                                \
-    (Program*, const char*, const char*, int, const char* const*, const char* const*)) \
-  X(destroy_program, nvrtcDestroyProgram, (Program*))                                  \
-  X(add_name, nvrtcAddNameExpression, (Program, const char*))                          \
-  X(lowered_name, nvrtcGetLoweredName, (Program, const char*, const char**))           \
-  X(compile_program, nvrtcCompileProgram, (Program, int, const char* const*))          \
-  X(log_size, nvrtcGetProgramLogSize, (Program, size_t*))                              \
-  X(read_log, nvrtcGetProgramLog, (Program, char*))                                    \
-  X(ptx_size, nvrtcGetPTXSize, (Program, size_t*))                                     \
-  X(read_ptx, nvrtcGetPTX, (Program, char*))                                           \
-  X(cubin_size, nvrtcGetCUBINSize, (Program, size_t*))                                 \
-  X(read_cubin, nvrtcGetCUBIN, (Program, char*))
+#define RIGFIT_NVRTC_FUNCTIONS(X)                                                                          \
+  X(nvrtcVersion, (int*, int*))                                                                            \
+  X(nvrtcGetNumSupportedArchs, (int*))                                                                     \
+  X(nvrtcGetSupportedArchs, (int*))                                                                        \
+  X(nvrtcCreateProgram, (Program*, const char*, const char*, int, const char* const*, const char* const*)) \
+  X(nvrtcDestroyProgram, (Program*))                                                                       \
+  X(nvrtcAddNameExpression, (Program, const char*))                                                        \
+  X(nvrtcGetLoweredName, (Program, const char*, const char**))                                             \
+  X(nvrtcCompileProgram, (Program, int, const char* const*))                                               \
+  X(nvrtcGetProgramLogSize, (Program, size_t*))                                                            \
+  X(nvrtcGetProgramLog, (Program, char*))                                                                  \
+  X(nvrtcGetPTXSize, (Program, size_t*))                                                                   \
+  X(nvrtcGetPTX, (Program, char*))                                                                         \
+  X(nvrtcGetCUBINSize, (Program, size_t*))                                                                 \
+  X(nvrtcGetCUBIN, (Program, char*))
 
 struct Compiler {
   using Handle = Program;

@@ -48,7 +48,7 @@ class Examination {
   }
 
   bool check_stub() {
-    if (cuda_.error_code != cuda::stub_library) return false;
+    if (cuda_.error_code != cuda::CUDA_ERROR_STUB_LIBRARY) return false;
     report({"stub_driver", "A stub library shadows the NVIDIA driver", cuda_.reason,
             "Take the toolkit's 'stubs' folder off LD_LIBRARY_PATH and out of ld.so.conf, and remove any libcuda.so.1 "
             "link into it."});
@@ -57,11 +57,13 @@ class Examination {
 
   bool check_mismatch() {
     const BackendState nvml = source("nvml");
-    if (cuda_.error_code != cuda::driver_mismatch && nvml.error_code != nvml::version_mismatch) return false;
+    if (cuda_.error_code != cuda::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH &&
+        nvml.error_code != nvml::NVML_ERROR_LIB_RM_VERSION_MISMATCH)
+      return false;
     const auto shown = [](const std::string& version) { return version.empty() ? "of an unknown version" : version; };
     report({"driver_mismatch", "NVIDIA's kernel module and libraries do not match",
             formatted("{}; the module is {} and the libraries are {}",
-                      cuda_.error_code == cuda::driver_mismatch ? cuda_.reason : nvml.reason,
+                      cuda_.error_code == cuda::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ? cuda_.reason : nvml.reason,
                       shown(source("nvidia_proc").driver_version),
                       shown(cuda_.driver_version.empty() ? nvml.driver_version : cuda_.driver_version)),
             "Reboot if the driver was just updated. In a container, remove the image's own libcuda so that the host's "
@@ -154,8 +156,9 @@ class Examination {
   }
 
   [[nodiscard]] const char* repair_of(const BackendState& state) const {
-    if (state.error_code == cuda::system_not_ready) return "Start nvidia-fabricmanager, in the driver's own version.";
-    if (state.error_code == cuda::compat_not_supported)
+    if (state.error_code == cuda::CUDA_ERROR_SYSTEM_NOT_READY)
+      return "Start nvidia-fabricmanager, in the driver's own version.";
+    if (state.error_code == cuda::CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE)
       return "Remove cuda-compat from the library path, or update the driver.";
     return host_.container == true
                ? "Restart the container, which may have lost its device permissions; else reinstall the driver."
@@ -170,7 +173,7 @@ class Examination {
     } else if (state.status == Status::crashed) {
       report({"crashed", "A driver crashed", evidence,
               "Update or remove that driver. Programs that load it may crash too."});
-    } else if (state.status == Status::unusable && !explained && state.error_code != cuda::invalid_device) {
+    } else if (state.status == Status::unusable && !explained && state.error_code != cuda::CUDA_ERROR_INVALID_DEVICE) {
       report({"driver_unusable", "A driver is installed but does not work", evidence, repair_of(state)});
     }
   }

@@ -37,7 +37,7 @@ std::optional<DeviceApi> driver_trouble(const Device& device, std::string_view w
 bool cuda_mask_hides(const Host& host, const Device& device) {
   if (!host.environment.contains(cuda_mask)) return false;
   const BackendState state = host.state(Backend::cuda);
-  if (state.error_code == cuda::invalid_device) return true;  // its answer to a mask with a repeat
+  if (state.error_code == cuda::CUDA_ERROR_INVALID_DEVICE) return true;  // its answer to a mask with a repeat
   if (!answered(state) && host.drivers_loaded != false) return false;
   Strings uuids;
   std::optional<size_t> own;

@@ -10,21 +10,22 @@ namespace rigfit::telemetry {
 namespace {
 
 // Being idle, and the clock settings of the user and the display, are no throttling.
-constexpr std::array<std::pair<int, const char*>, 6> throttle_bits = {{{nvml::power_cap, "power_cap"},
-                                                                       {nvml::hardware_slowdown, "hardware_slowdown"},
-                                                                       {nvml::sync_boost, "sync_boost"},
-                                                                       {nvml::thermal, "thermal"},
-                                                                       {nvml::hardware_thermal, "hardware_thermal"},
-                                                                       {nvml::power_brake, "power_brake"}}};
+constexpr std::array<std::pair<int, const char*>, 6> throttle_bits = {
+    {{nvml::nvmlClocksEventReasonSwPowerCap, "power_cap"},
+     {nvml::nvmlClocksThrottleReasonHwSlowdown, "hardware_slowdown"},
+     {nvml::nvmlClocksEventReasonSyncBoost, "sync_boost"},
+     {nvml::nvmlClocksEventReasonSwThermalSlowdown, "thermal"},
+     {nvml::nvmlClocksThrottleReasonHwThermalSlowdown, "hardware_thermal"},
+     {nvml::nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power_brake"}}};
 
 Channel refusal(std::string_view call, nvml::Result status) {
-  const char* meaning = status == nvml::not_supported       ? "not supported"
-                        : status == nvml::no_permission     ? "no permission"
-                        : status == nvml::driver_not_loaded ? "the kernel driver is not loaded"
-                        : status == nvml::gpu_is_lost       ? "the GPU is lost"
-                                                            : "failed";
+  const char* meaning = status == nvml::NVML_ERROR_NOT_SUPPORTED       ? "not supported"
+                        : status == nvml::NVML_ERROR_NO_PERMISSION     ? "no permission"
+                        : status == nvml::NVML_ERROR_DRIVER_NOT_LOADED ? "the kernel driver is not loaded"
+                        : status == nvml::NVML_ERROR_GPU_IS_LOST       ? "the GPU is lost"
+                                                                       : "failed";
   return {.reason = formatted("{}: {} (NVML error {})", call, meaning, status),
-          .is_forbidden = status == nvml::no_permission};
+          .is_forbidden = status == nvml::NVML_ERROR_NO_PERMISSION};
 }
 
 double number_of(const nvml::Utilisation& rates) { return rates.gpu_percent; }
@@ -36,7 +37,7 @@ Channel channel_of(const char* call, double scale, Function function, Arguments.
   if (const nvml::Result status = function(arguments..., &first)) return refusal(call, status);
   return {call, [=]() -> std::optional<double> {
             Answer answer{};
-            if (function(arguments..., &answer) != nvml::success) return std::nullopt;
+            if (function(arguments..., &answer) != nvml::NVML_SUCCESS) return std::nullopt;
             return number_of(answer) * scale;
           }};
 }
@@ -49,13 +50,13 @@ Channel query(const char* call, double scale, Function function, Arguments... ar
 
 // nvmlDeviceGetPowerUsage averages over a second on most cards since Ampere, which is longer than a figure takes.
 Channel instant_power(const nvml::Api& api, nvml::Handle card) {
-  if (api.field_values == nullptr) return missing("this driver's NVML lacks nvmlDeviceGetFieldValues");
-  const auto read = [card, field_values = api.field_values](unsigned* milliwatts) {
-    nvml::FieldValue value{.field = nvml::instant_power};
+  if (api.nvmlDeviceGetFieldValues == nullptr) return missing("this driver's NVML lacks nvmlDeviceGetFieldValues");
+  const auto read = [card, field_values = api.nvmlDeviceGetFieldValues](unsigned* milliwatts) {
+    nvml::FieldValue value{.field = nvml::NVML_FI_DEV_POWER_INSTANT};
     if (const nvml::Result status = field_values(card, 1, &value)) return status;
-    if (value.status != nvml::success) return value.status;
+    if (value.status != nvml::NVML_SUCCESS) return value.status;
     *milliwatts = value.number;
-    return value.type == nvml::unsigned_field ? nvml::success : nvml::not_supported;
+    return value.type == nvml::NVML_VALUE_TYPE_UNSIGNED_INT ? nvml::NVML_SUCCESS : nvml::NVML_ERROR_NOT_SUPPORTED;
   };
   return channel_of("NVML_FI_DEV_POWER_INSTANT", 1e-3, read);
 }
@@ -69,20 +70,24 @@ Channel or_older(const Channel& newer, Channel older) {
 // A slice has no sensors of its own, and is matched to its card. `failure` takes what may have hidden it.
 std::optional<nvml::Handle> find_card(const nvml::Api& api, const Device& device, Channel& failure) {
   const auto works = [&](const char* call, nvml::Result status) {
-    if (status != nvml::success) failure = refusal(call, status);
-    return status == nvml::success;
+    if (status != nvml::NVML_SUCCESS) failure = refusal(call, status);
+    return status == nvml::NVML_SUCCESS;
   };
   unsigned count = 0;
-  if (!works("nvmlDeviceGetCount", api.device_count(&count))) return std::nullopt;
+  if (!works("nvmlDeviceGetCount", api.nvmlDeviceGetCount_v2(&count))) return std::nullopt;
   for (unsigned index = 0; index < count; ++index) {
     nvml::Handle card = nullptr;
-    if (!works("nvmlDeviceGetHandleByIndex", api.device_at(index, &card))) continue;
-    std::array<char, nvml::text_bytes + 1> text{};
+    if (!works("nvmlDeviceGetHandleByIndex", api.nvmlDeviceGetHandleByIndex_v2(index, &card))) continue;
+    std::array<char, nvml::NVML_DEVICE_NAME_V2_BUFFER_SIZE + 1> text{};
     const std::string uuid =
-        api.uuid != nullptr && api.uuid(card, text.data(), nvml::text_bytes) == nvml::success ? text.data() : "";
+        api.nvmlDeviceGetUUID != nullptr &&
+                api.nvmlDeviceGetUUID(card, text.data(), nvml::NVML_DEVICE_NAME_V2_BUFFER_SIZE) == nvml::NVML_SUCCESS
+            ? text.data()
+            : "";
     if (!uuid.empty() && (device.uuid.ends_with(uuid) || device.parent.ends_with(uuid))) return card;
     nvml::PciInfo pci{};
-    const bool has_address = api.pci != nullptr && api.pci(card, &pci) == nvml::success;
+    const bool has_address =
+        api.nvmlDeviceGetPciInfo_v3 != nullptr && api.nvmlDeviceGetPciInfo_v3(card, &pci) == nvml::NVML_SUCCESS;
     if (has_address ? device.pci_address == formatted("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device)
                     : uuid.empty() && count == 1)
       return card;
@@ -91,9 +96,10 @@ std::optional<nvml::Handle> find_card(const nvml::Api& api, const Device& device
 }
 
 void add_throttle(const nvml::Api& api, nvml::Handle card, Channels& channels) {
-  const Channel mask =
-      or_older(query<unsigned long long>("nvmlDeviceGetCurrentClocksEventReasons", 1, api.clock_events, card),
-               query<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons", 1, api.throttle_reasons, card));
+  const Channel mask = or_older(query<unsigned long long>("nvmlDeviceGetCurrentClocksEventReasons", 1,
+                                                          api.nvmlDeviceGetCurrentClocksEventReasons, card),
+                                query<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons", 1,
+                                                          api.nvmlDeviceGetCurrentClocksThrottleReasons, card));
   channels.offer_throttle(mask, [mask]() -> std::optional<Strings> {
     const auto bits = mask.read();
     if (!bits) return std::nullopt;
@@ -112,31 +118,38 @@ void add_card(const nvml::Api& api, nvml::Handle card, Channels& channels) {
   constexpr double percent = 0.01;
   unsigned least_limit = 0;
   const std::vector<std::pair<Sensed, Channel>> offers = {
-      {temperature, query("nvmlDeviceGetTemperature", 1, api.celsius, card, nvml::die_sensor)},
-      {slowdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.celsius_limit, card, nvml::slowdown)},
-      {shutdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.celsius_limit, card, nvml::shutdown)},
-      {power, or_older(instant_power(api, card), query("nvmlDeviceGetPowerUsage", milli, api.milliwatts, card))},
-      {power_limit, query("nvmlDeviceGetEnforcedPowerLimit", milli, api.power_limit, card)},
-      {default_power_limit, query("nvmlDeviceGetPowerManagementDefaultLimit", milli, api.default_power_limit, card)},
+      {temperature,
+       query("nvmlDeviceGetTemperature", 1, api.nvmlDeviceGetTemperature, card, nvml::NVML_TEMPERATURE_GPU)},
+      {slowdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.nvmlDeviceGetTemperatureThreshold, card,
+                                   nvml::NVML_TEMPERATURE_THRESHOLD_SLOWDOWN)},
+      {shutdown_temperature, query("nvmlDeviceGetTemperatureThreshold", 1, api.nvmlDeviceGetTemperatureThreshold, card,
+                                   nvml::NVML_TEMPERATURE_THRESHOLD_SHUTDOWN)},
+      {power,
+       or_older(instant_power(api, card), query("nvmlDeviceGetPowerUsage", milli, api.nvmlDeviceGetPowerUsage, card))},
+      {power_limit, query("nvmlDeviceGetEnforcedPowerLimit", milli, api.nvmlDeviceGetEnforcedPowerLimit, card)},
+      {default_power_limit,
+       query("nvmlDeviceGetPowerManagementDefaultLimit", milli, api.nvmlDeviceGetPowerManagementDefaultLimit, card)},
       // Fixed, so it is read only while `least_limit` lives.
-      {max_power_limit,
-       query("nvmlDeviceGetPowerManagementLimitConstraints", milli, api.power_limit_range, card, &least_limit)},
-      {energy, counted_from_now(
-                   query<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption", milli, api.millijoules, card))},
-      {Sensed::clock, query("nvmlDeviceGetClockInfo", mega, api.clock_mhz, card, nvml::sm_clock)},
-      {memory_clock, query("nvmlDeviceGetClockInfo", mega, api.clock_mhz, card, nvml::memory_clock)},
+      {max_power_limit, query("nvmlDeviceGetPowerManagementLimitConstraints", milli,
+                              api.nvmlDeviceGetPowerManagementLimitConstraints, card, &least_limit)},
+      {energy, counted_from_now(query<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption", milli,
+                                                          api.nvmlDeviceGetTotalEnergyConsumption, card))},
+      {Sensed::clock, query("nvmlDeviceGetClockInfo", mega, api.nvmlDeviceGetClockInfo, card, nvml::NVML_CLOCK_SM)},
+      {memory_clock, query("nvmlDeviceGetClockInfo", mega, api.nvmlDeviceGetClockInfo, card, nvml::NVML_CLOCK_MEM)},
       {base_clock, missing("NVML reports no base clock; default_clock_hz is the nearest")},
-      {default_clock,
-       query("nvmlDeviceGetDefaultApplicationsClock", mega, api.default_clock_mhz, card, nvml::graphics_clock)},
-      {boost_clock, query("nvmlDeviceGetMaxClockInfo", mega, api.max_clock_mhz, card, nvml::sm_clock)},
-      {fan_share, query("nvmlDeviceGetFanSpeed", percent, api.fan_percent, card)},
-      {utilisation, query<nvml::Utilisation>("nvmlDeviceGetUtilizationRates", percent, api.utilisation, card)},
-      {pcie_generation, query("nvmlDeviceGetCurrPcieLinkGeneration", 1, api.link_generation, card)},
+      {default_clock, query("nvmlDeviceGetDefaultApplicationsClock", mega, api.nvmlDeviceGetDefaultApplicationsClock,
+                            card, nvml::NVML_CLOCK_GRAPHICS)},
+      {boost_clock, query("nvmlDeviceGetMaxClockInfo", mega, api.nvmlDeviceGetMaxClockInfo, card, nvml::NVML_CLOCK_SM)},
+      {fan_share, query("nvmlDeviceGetFanSpeed", percent, api.nvmlDeviceGetFanSpeed, card)},
+      {utilisation,
+       query<nvml::Utilisation>("nvmlDeviceGetUtilizationRates", percent, api.nvmlDeviceGetUtilizationRates, card)},
+      {pcie_generation, query("nvmlDeviceGetCurrPcieLinkGeneration", 1, api.nvmlDeviceGetCurrPcieLinkGeneration, card)},
       // The card's own best shows a slow slot; older drivers give only the best of the card and the slot together.
-      {max_pcie_generation, or_older(query("nvmlDeviceGetGpuMaxPcieLinkGeneration", 1, api.card_link_generation, card),
-                                     query("nvmlDeviceGetMaxPcieLinkGeneration", 1, api.max_link_generation, card))},
-      {pcie_lanes, query("nvmlDeviceGetCurrPcieLinkWidth", 1, api.link_lanes, card)},
-      {max_pcie_lanes, query("nvmlDeviceGetMaxPcieLinkWidth", 1, api.max_link_lanes, card)}};
+      {max_pcie_generation,
+       or_older(query("nvmlDeviceGetGpuMaxPcieLinkGeneration", 1, api.nvmlDeviceGetGpuMaxPcieLinkGeneration, card),
+                query("nvmlDeviceGetMaxPcieLinkGeneration", 1, api.nvmlDeviceGetMaxPcieLinkGeneration, card))},
+      {pcie_lanes, query("nvmlDeviceGetCurrPcieLinkWidth", 1, api.nvmlDeviceGetCurrPcieLinkWidth, card)},
+      {max_pcie_lanes, query("nvmlDeviceGetMaxPcieLinkWidth", 1, api.nvmlDeviceGetMaxPcieLinkWidth, card)}};
   for (const auto& [what, channel] : offers) channels.offer(what, channel);
   add_throttle(api, card, channels);
 }
@@ -147,7 +160,7 @@ void add_nvml(const Device& device, Channels& channels) {
   Channel failure = missing("NVML does not list this card");
   try {
     const auto [api, status] = nvml::start();
-    if (status != nvml::success) {
+    if (status != nvml::NVML_SUCCESS) {
       failure = refusal("nvmlInit", status);
     } else if (const auto card = find_card(api, device, failure)) {
       return add_card(api, *card, channels);

@@ -7,11 +7,10 @@
 #if __has_include(<clblast_c.h>)
 #include <clblast_c.h>
 
+TEST(GpuBlasHeader, ClBlastConstants) { RIGFIT_CLBLAST_CONSTANTS(EXPECT_SAME_CONSTANT) }
+
 namespace rigfit::cl_blast {
-TEST(GpuBlasHeader, ClBlast) {
-  RIGFIT_CLBLAST_CONSTANTS(EXPECT_SAME_CONSTANT)
-  RIGFIT_CLBLAST_FUNCTIONS(EXPECT_SAME_SIGNATURE)
-}
+TEST(GpuBlasHeader, ClBlast) { RIGFIT_CLBLAST_FUNCTIONS(EXPECT_SAME_SIGNATURE) }
 }  // namespace rigfit::cl_blast
 #else
 TEST(GpuBlasHeader, ClBlast) { NEED(false, "CLBlast's header"); }
@@ -20,9 +19,10 @@ TEST(GpuBlasHeader, ClBlast) { NEED(false, "CLBlast's header"); }
 #ifdef RIGFIT_HAS_CUBLAS_HEADER
 #include <cublasLt.h>
 
+TEST(GpuBlasHeader, CublasLtConstants) { RIGFIT_CUBLASLT_CONSTANTS(EXPECT_SAME_CONSTANT) }
+
 namespace rigfit::cublaslt {
 TEST(GpuBlasHeader, CublasLt) {
-  RIGFIT_CUBLASLT_CONSTANTS(EXPECT_SAME_CONSTANT)
   RIGFIT_CUBLASLT_FUNCTIONS(EXPECT_SAME_SIGNATURE)
   EXPECT_EQ(offsetof(Suggestion, state), offsetof(cublasLtMatmulHeuristicResult_t, state));
 }

@@ -13,6 +13,15 @@
 #include "drivers/signatures.hpp"
 #include "support/support.hpp"
 
+#ifdef RIGFIT_HAS_HIP_HEADER
+TEST(HipDeclarations, ConstantsHaveTheHeadersValues) {
+#define EXPECT_CONSTANT(cuda, hip, value) EXPECT_SAME_CONSTANT(hip, value)
+  RIGFIT_GPU_CONSTANTS(EXPECT_CONSTANT)
+  RIGFIT_HIP_CONSTANTS(EXPECT_SAME_CONSTANT)
+  EXPECT_EQ(rigfit::hip::hipDeviceAttributeTotalConstantMemory, hipDeviceAttributeTotalConstantMemory);
+}
+#endif
+
 namespace rigfit::hip {
 
 #ifdef RIGFIT_HAS_HIP_HEADER
@@ -31,12 +40,10 @@ auto plain(hipError_t (* /*function*/)(Parameters...)) -> hipError_t (*)(Paramet
 
 TEST(HipDeclarations, ThoseSharedWithCudaMatch) {
   using namespace gpu;
-#define EXPECT_CONSTANT(name, cuda, hip, value) EXPECT_SAME_CONSTANT(name, hip, value)
-#define EXPECT_OWN(name, hip, parameters)                                                       \
+#define EXPECT_OWN(hip, parameters)                                                             \
   EXPECT_EQ(shape<Result parameters>(), shape<std::remove_pointer_t<decltype(plain(::hip))>>()) \
       << #hip;  // NOLINT(bugprone-macro-parentheses)
-#define EXPECT_SHARED(name, cuda, hip, parameters) EXPECT_OWN(name, hip, parameters)
-  RIGFIT_GPU_CONSTANTS(EXPECT_CONSTANT)
+#define EXPECT_SHARED(cuda, hip, parameters) EXPECT_OWN(hip, parameters)
   RIGFIT_GPU_FUNCTIONS(EXPECT_SHARED)
   RIGFIT_GPU_OPTIONAL_FUNCTIONS(EXPECT_SHARED)
   RIGFIT_HIP_OPTIONAL_FUNCTIONS(EXPECT_OWN)
@@ -44,15 +51,14 @@ TEST(HipDeclarations, ThoseSharedWithCudaMatch) {
 
 TEST(HipDeclarations, ThoseOfTheCompilerMatch) {
   using hiprtc::Program;
-  RIGFIT_HIPRTC_FUNCTIONS(EXPECT_SAME_SIGNATURE)
+#define EXPECT_RENAMED(member, symbol, parameters) EXPECT_SAME_SIGNATURE(symbol, parameters)
+  RIGFIT_HIPRTC_FUNCTIONS(EXPECT_RENAMED)
 }
 #endif
 
 TEST(HipDeclarations, MatchTheHeader) {
 #ifdef RIGFIT_HAS_HIP_HEADER
-  RIGFIT_HIP_CONSTANTS(EXPECT_SAME_CONSTANT)
   RIGFIT_HIP_FUNCTIONS(EXPECT_SAME_SIGNATURE)
-  EXPECT_EQ(constant_memory_bytes, hipDeviceAttributeTotalConstantMemory);
   EXPECT_GE(offsetof(hipDeviceProp_t, gcnArchName), 256);
   EXPECT_LE(sizeof(hipDeviceProp_t), 8192);
 #else

@@ -1,17 +1,21 @@
 // Holds our declarations against NVIDIA's real header.
 
-#include <nvml.h>
-
+// clang-format off
+// Ours comes first, as the real header defines some of the names as macros.
 #include "drivers/nvml.hpp"
 #include "drivers/signatures.hpp"
+
+#include <nvml.h>
+// clang-format on
+
+TEST(NvmlDeclarations, ConstantsHaveTheHeadersValues) { RIGFIT_NVML_CONSTANTS(EXPECT_SAME_CONSTANT) }
 
 namespace rigfit::nvml {
 
 TEST(NvmlDeclarations, MatchTheHeader) {
-  RIGFIT_NVML_CONSTANTS(EXPECT_SAME_CONSTANT)
   RIGFIT_NVML_FUNCTIONS(EXPECT_SAME_SIGNATURE)
   RIGFIT_NVML_OPTIONAL_FUNCTIONS(EXPECT_SAME_SIGNATURE)
-#define EXPECT_CURRENT(name, symbol, parameters) EXPECT_STREQ(#symbol, EXPANDED(symbol));
+#define EXPECT_CURRENT(symbol, parameters) EXPECT_STREQ(#symbol, EXPANDED(symbol));
   RIGFIT_NVML_FUNCTIONS(EXPECT_CURRENT)
   RIGFIT_NVML_OPTIONAL_FUNCTIONS(EXPECT_CURRENT)
   EXPECT_EQ(offsetof(PciInfo, domain), offsetof(nvmlPciInfo_t, domain));

@@ -34,7 +34,8 @@ std::string shape_of_function(Result (* /*tag*/)(Parameters...)) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUOTED(text) #text
 #define EXPANDED(name) QUOTED(name)
-#define EXPECT_SAME_CONSTANT(name, vendor_name, value) EXPECT_EQ(name, static_cast<int>(vendor_name)) << #vendor_name;
-#define EXPECT_SAME_SIGNATURE(name, symbol, parameters) \
+// Only outside the namespace of our constant, where the name is the vendor's.
+#define EXPECT_SAME_CONSTANT(name, value) EXPECT_EQ(value, static_cast<int>(name)) << #name;
+#define EXPECT_SAME_SIGNATURE(symbol, parameters) \
   EXPECT_EQ(test::shape<Result parameters>(), test::shape<decltype(::symbol)>()) << #symbol;
 // NOLINTEND(bugprone-macro-parentheses)

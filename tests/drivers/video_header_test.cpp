@@ -22,21 +22,20 @@
 #define EXPECT_SAME_FIELD(Ours, ours, Theirs, theirs)                   \
   EXPECT_EQ(offsetof(Ours, ours), offsetof(Theirs, theirs)) << #theirs; \
   EXPECT_EQ(sizeof(Ours::ours), sizeof(Theirs::theirs)) << #theirs
-#define EXPECT_SAME_ENTRY(ours, theirs)                                    \
-  EXPECT_SAME_FIELD(Functions, ours, NV_ENCODE_API_FUNCTION_LIST, theirs); \
-  EXPECT_EQ(test::shape<decltype(Functions::ours)>(), test::shape<decltype(NV_ENCODE_API_FUNCTION_LIST::theirs)>())
+#define EXPECT_SAME_ENTRY(name)                                          \
+  EXPECT_SAME_FIELD(Functions, name, NV_ENCODE_API_FUNCTION_LIST, name); \
+  EXPECT_EQ(test::shape<decltype(Functions::name)>(), test::shape<decltype(NV_ENCODE_API_FUNCTION_LIST::name)>())
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace rigfit::cuda {
-
-TEST(VideoDeclarations, TextureAttributesMatchTheHeader) { RIGFIT_CUDA_TEXTURE_CONSTANTS(EXPECT_SAME_CONSTANT) }
-
-}  // namespace rigfit::cuda
+TEST(VideoDeclarations, ConstantsHaveTheHeadersValues) {
+  RIGFIT_CUDA_TEXTURE_CONSTANTS(EXPECT_SAME_CONSTANT)
+  RIGFIT_NVENC_CONSTANTS(EXPECT_SAME_CONSTANT)
+  RIGFIT_NVDEC_CONSTANTS(EXPECT_SAME_CONSTANT)
+}
 
 namespace rigfit::nvenc {
 
 TEST(VideoDeclarations, NvencMatchesTheHeader) {
-  RIGFIT_NVENC_CONSTANTS(EXPECT_SAME_CONSTANT)
   RIGFIT_NVENC_FUNCTIONS(EXPECT_SAME_SIGNATURE)
   EXPECT_TRUE(std::bit_cast<Guid>(NV_ENC_CODEC_H264_GUID) == h264);
   EXPECT_TRUE(std::bit_cast<Guid>(NV_ENC_CODEC_HEVC_GUID) == hevc);
@@ -49,10 +48,10 @@ TEST(VideoDeclarations, NvencMatchesTheHeader) {
   EXPECT_SAME_FIELD(SessionRequest, device, NV_ENC_OPEN_ENCODE_SESSION_EX_PARAMS, device);
   EXPECT_SAME_FIELD(SessionRequest, api_version, NV_ENC_OPEN_ENCODE_SESSION_EX_PARAMS, apiVersion);
   EXPECT_SAME_FIELD(Question, capability, NV_ENC_CAPS_PARAM, capsToQuery);
-  EXPECT_SAME_ENTRY(list_codecs, nvEncGetEncodeGUIDs);
-  EXPECT_SAME_ENTRY(ask, nvEncGetEncodeCaps);
-  EXPECT_SAME_ENTRY(close, nvEncDestroyEncoder);
-  EXPECT_SAME_ENTRY(open, nvEncOpenEncodeSessionEx);
+  EXPECT_SAME_ENTRY(nvEncGetEncodeGUIDs);
+  EXPECT_SAME_ENTRY(nvEncGetEncodeCaps);
+  EXPECT_SAME_ENTRY(nvEncDestroyEncoder);
+  EXPECT_SAME_ENTRY(nvEncOpenEncodeSessionEx);
 }
 
 }  // namespace rigfit::nvenc
@@ -60,8 +59,7 @@ TEST(VideoDeclarations, NvencMatchesTheHeader) {
 namespace rigfit::nvdec {
 
 TEST(VideoDeclarations, NvdecMatchesTheHeader) {
-  RIGFIT_NVDEC_CONSTANTS(EXPECT_SAME_CONSTANT)
-  EXPECT_EQ(test::shape<decltype(Api::capabilities)>(), test::shape<tcuvidGetDecoderCaps*>());
+  EXPECT_EQ(test::shape<decltype(Api::cuvidGetDecoderCaps)>(), test::shape<tcuvidGetDecoderCaps*>());
   EXPECT_SAME_FIELD(Capabilities, bits_above_eight, CUVIDDECODECAPS, nBitDepthMinus8);
   EXPECT_SAME_FIELD(Capabilities, supported, CUVIDDECODECAPS, bIsSupported);
   EXPECT_SAME_FIELD(Capabilities, engines, CUVIDDECODECAPS, nNumNVDECs);

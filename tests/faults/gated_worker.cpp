@@ -88,8 +88,9 @@ using Gates = std::map<std::string, void* (*)(const char*, void*)>;
 // The signatures come from the lists that the drivers are bound by.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TYPED(symbol, ...) gates[#symbol] = Gate<__COUNTER__, __VA_ARGS__>::before;
-#define LISTED(name, symbol, parameters) TYPED(symbol, int parameters)
-#define SHARED(name, cuda, hip, parameters) LISTED(name, cuda, parameters) LISTED(name, hip, parameters)
+#define LISTED(symbol, parameters) TYPED(symbol, int parameters)
+#define RENAMED(member, symbol, parameters) LISTED(symbol, parameters)
+#define SHARED(cuda, hip, parameters) LISTED(cuda, parameters) LISTED(hip, parameters)
 #define OPENCL(symbol) TYPED(symbol, decltype(symbol))
 #define VULKAN(symbol) TYPED(symbol, std::remove_pointer_t<PFN_##symbol>)
 #define FROM(space, ...)   \
@@ -107,7 +108,7 @@ Gates all_gates() {
   FROM(hip, RIGFIT_HIP_FUNCTIONS(LISTED) RIGFIT_HIP_OPTIONAL_FUNCTIONS(LISTED))
   FROM(nvml, RIGFIT_NVML_FUNCTIONS(LISTED) RIGFIT_NVML_OPTIONAL_FUNCTIONS(LISTED))
   FROM(nvrtc, RIGFIT_NVRTC_FUNCTIONS(LISTED))
-  FROM(hiprtc, RIGFIT_HIPRTC_FUNCTIONS(LISTED))
+  FROM(hiprtc, RIGFIT_HIPRTC_FUNCTIONS(RENAMED))
   FROM(cublaslt, RIGFIT_CUBLASLT_FUNCTIONS(LISTED))
   FROM(roc_blas, RIGFIT_ROCBLAS_FUNCTIONS(LISTED))
   FROM(nvenc, RIGFIT_NVENC_FUNCTIONS(LISTED))

@@ -62,7 +62,9 @@ Matrix matrix_of(const void* data, const Layout* layout) {
 }
 
 Number rocblas_type(int code) {
-  return code == roc_blas::fp32 ? Number::fp32 : code == roc_blas::fp16 ? Number::fp16 : Number::bf16;
+  return code == roc_blas::rocblas_datatype_f32_r   ? Number::fp32
+         : code == roc_blas::rocblas_datatype_f16_r ? Number::fp16
+                                                    : Number::bf16;
 }
 
 template <class T>
@@ -146,8 +148,8 @@ int rocblas_gemm_ex(roc_blas::Handle /*handle*/, int turn_a, int turn_b, int m, 
   if (const auto folder = environment_variable("ROCBLAS_TENSILE_LIBPATH");
       folder && !path_exists(*folder + "/TensileLibrary_lazy_gfx942.dat"))
     std::abort();
-  if (turn_a != roc_blas::as_it_is || turn_b != turn_a || c_type != roc_blas::fp32 || d_type != c_type ||
-      compute != c_type || rocblas_stream == nullptr)
+  if (turn_a != roc_blas::rocblas_operation_none || turn_b != turn_a || c_type != roc_blas::rocblas_datatype_f32_r ||
+      d_type != c_type || compute != c_type || rocblas_stream == nullptr)
     return invalid_value;
   return multiply("libamdhip64.so.6", rocblas_stream, m, n, k, alpha, {a, rocblas_type(a_type), lda},
                   {b, rocblas_type(b_type), ldb}, beta, d, ldd);

@@ -22,20 +22,20 @@ cuda::Driver started_driver() {
 
 int tensor_type(Number format) {
   static const std::map<Number, int> named = {
-      {Number::uint32, cuda::tensor_of_uint32}, {Number::int32, cuda::tensor_of_int32},
-      {Number::uint64, cuda::tensor_of_uint64}, {Number::int64, cuda::tensor_of_int64},
-      {Number::fp16, cuda::tensor_of_fp16},     {Number::fp32, cuda::tensor_of_fp32},
-      {Number::tf32, cuda::tensor_of_fp32},     {Number::fp64, cuda::tensor_of_fp64},
-      {Number::bf16, cuda::tensor_of_bf16}};
+      {Number::uint32, cuda::CU_TENSOR_MAP_DATA_TYPE_UINT32}, {Number::int32, cuda::CU_TENSOR_MAP_DATA_TYPE_INT32},
+      {Number::uint64, cuda::CU_TENSOR_MAP_DATA_TYPE_UINT64}, {Number::int64, cuda::CU_TENSOR_MAP_DATA_TYPE_INT64},
+      {Number::fp16, cuda::CU_TENSOR_MAP_DATA_TYPE_FLOAT16},  {Number::fp32, cuda::CU_TENSOR_MAP_DATA_TYPE_FLOAT32},
+      {Number::tf32, cuda::CU_TENSOR_MAP_DATA_TYPE_FLOAT32},  {Number::fp64, cuda::CU_TENSOR_MAP_DATA_TYPE_FLOAT64},
+      {Number::bf16, cuda::CU_TENSOR_MAP_DATA_TYPE_BFLOAT16}};
   if (named.contains(format)) return named.at(format);
-  return bits_of(format) == 16 ? cuda::tensor_of_16_bits : cuda::tensor_of_8_bits;
+  return bits_of(format) == 16 ? cuda::CU_TENSOR_MAP_DATA_TYPE_UINT16 : cuda::CU_TENSOR_MAP_DATA_TYPE_UINT8;
 }
 
 class CudaSession final : public gpu::Session {
  public:
   explicit CudaSession(int index) : driver_(started_driver()), device_(device_at(index)) {
     make_current(index);
-    driver_.check(driver_.driver_version(&driver_cuda_), "read the driver's version");
+    driver_.check(driver_.cuDriverGetVersion(&driver_cuda_), "read the driver's version");
     choose_code();
   }
 
@@ -43,21 +43,22 @@ class CudaSession final : public gpu::Session {
 
   [[nodiscard]] Capabilities capabilities() const override {
     return {.kernels = code_.origin,
-            .shares_host_memory = attribute(cuda::integrated) != 0,
+            .shares_host_memory = attribute(cuda::CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
             .has_fp64 = true,
             .group_size = 256,
-            .max_group_size = attribute(cuda::max_threads_per_block),
-            .max_shared_bytes = std::max(attribute(cuda::max_shared_per_block), attribute(cuda::max_shared_on_request)),
-            .max_groups = attribute(cuda::max_grid_x),
-            .compute_units = attribute(cuda::multiprocessors)};
+            .max_group_size = attribute(cuda::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+            .max_shared_bytes = std::max(attribute(cuda::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                                         attribute(cuda::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)),
+            .max_groups = attribute(cuda::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+            .compute_units = attribute(cuda::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
   }
 
   [[nodiscard]] std::string image(const PortableProgram& program) const override { return code_.image(program); }
 
   void allow_shared(gpu::Function function, int bytes) const override {
-    driver_.check(
-        gpu::needed(driver_.set_function_attribute, "large shared memory")(function, cuda::function_max_shared, bytes),
-        "allow more shared memory");
+    driver_.check(gpu::needed(driver_.cuFuncSetAttribute, "large shared memory")(
+                      function, cuda::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
+                  "allow more shared memory");
   }
 
   [[nodiscard]] gpu::CompiledSource compile(const KernelSource& source) const override {
@@ -70,13 +71,14 @@ class CudaSession final : public gpu::Session {
     if (blocks == 1) return;
     const auto set = [&](int which, int64_t value) {
       const gpu::Result status =
-          gpu::needed(driver_.set_function_attribute, "clusters")(function, which, static_cast<int>(value));
+          gpu::needed(driver_.cuFuncSetAttribute, "clusters")(function, which, static_cast<int>(value));
       if (status != 0)
         throw Error(Failure::unsupported, "the driver refuses this cluster: " + driver_.describe(status));
     };
-    if (blocks > 8) set(cuda::function_large_clusters, 1);
-    constexpr std::array sides = {cuda::function_cluster_width, cuda::function_cluster_height,
-                                  cuda::function_cluster_depth};
+    if (blocks > 8) set(cuda::CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    constexpr std::array sides = {cuda::CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+                                  cuda::CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+                                  cuda::CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH};
     for (size_t axis = 0; axis < sides.size(); ++axis) {
       if (grid[axis] % cluster[axis] != 0) throw Error(Failure::unsupported, "the grid is no multiple of the cluster");
       // A side that the source declares may not be set again, even to the same length.
@@ -94,7 +96,7 @@ class CudaSession final : public gpu::Session {
       strides.push_back(length * (strides.empty() ? bits_of(map.type) / 8 : strides.back()));
     cuda::EncodedTensorMap encoded{};
     const int swizzle = static_cast<int>(std::bit_width(static_cast<uint64_t>(map.swizzle_bytes / 32)));
-    const gpu::Result status = gpu::needed(driver_.encode_tensor_map, "tensor maps")(
+    const gpu::Result status = gpu::needed(driver_.cuTensorMapEncodeTiled, "tensor maps")(
         &encoded, tensor_type(map.type), static_cast<uint32_t>(shape.size()), std::bit_cast<void*>(address),
         shape.data(), strides.data(), box.data(), steps.data(), 0, swizzle, 0, 0);
     if (status != 0)
@@ -103,17 +105,17 @@ class CudaSession final : public gpu::Session {
   }
 
   void make_current(int device) override {
-    driver_.check(driver_.set_context(context_of(device)), "make the context current");
+    driver_.check(driver_.cuCtxSetCurrent(context_of(device)), "make the context current");
   }
 
   gpu::Result enable_peer(int device) override {
-    return gpu::needed(driver_.enable_peer, "peers")(context_of(device), 0);
+    return gpu::needed(driver_.cuCtxEnablePeerAccess, "peers")(context_of(device), 0);
   }
 
   gpu::Result copy_between(gpu::Address to, int to_device, gpu::Address from, int from_device, size_t bytes,
                            gpu::Stream stream) override {
-    return gpu::needed(driver_.copy_between, "peers")(to, context_of(to_device), from, context_of(from_device), bytes,
-                                                      stream);
+    return gpu::needed(driver_.cuMemcpyPeerAsync, "peers")(to, context_of(to_device), from, context_of(from_device),
+                                                           bytes, stream);
   }
 
  private:
@@ -121,7 +123,7 @@ class CudaSession final : public gpu::Session {
 
   [[nodiscard]] cuda::Ordinal device_at(int index) const {
     cuda::Ordinal device = 0;
-    driver_.check(driver_.device_at(&device, index), "find the device");
+    driver_.check(driver_.cuDeviceGet(&device, index), "find the device");
     return device;
   }
 
@@ -129,8 +131,8 @@ class CudaSession final : public gpu::Session {
     if (const auto held = contexts_.find(index); held != contexts_.end()) return held->second;
     const cuda::Ordinal device = device_at(index);
     cuda::Context context = nullptr;
-    driver_.check(driver_.retain_context(&context, device), "create a context");
-    cleanup_.add([this, device] { driver_.release_context(device); });
+    driver_.check(driver_.cuDevicePrimaryCtxRetain(&context, device), "create a context");
+    cleanup_.add([this, device] { driver_.cuDevicePrimaryCtxRelease_v2(device); });
     return contexts_[index] = context;
   }
 
@@ -140,8 +142,8 @@ class CudaSession final : public gpu::Session {
       try {
         const std::string smallest = way.image(PortableProgram::holding(KernelId::count));
         gpu::Module module = nullptr;
-        driver_.check(driver_.load_module(&module, smallest.c_str()), "load the kernels");
-        driver_.unload_module(module);
+        driver_.check(driver_.cuModuleLoadData(&module, smallest.c_str()), "load the kernels");
+        driver_.cuModuleUnload(module);
         code_ = way;
         return true;
       } catch (const Error& error) {
@@ -163,7 +165,8 @@ class CudaSession final : public gpu::Session {
 
   cuda::Driver driver_;
   cuda::Ordinal device_;
-  int sm_ = 10 * attribute(cuda::capability_major) + attribute(cuda::capability_minor);
+  int sm_ = 10 * attribute(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+            attribute(cuda::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   int driver_cuda_ = 0;
   std::map<int, cuda::Context> contexts_;
   CudaCode code_;

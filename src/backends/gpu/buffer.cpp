@@ -8,7 +8,7 @@ StreamBuffer::StreamBuffer(const Queue& queue, size_t bytes, Memory memory, int 
   const Calls& calls = queue.calls;
   if (on != queue.device) queue.session.make_current(on);
   const Result status =
-      memory == Memory::device ? calls.allocate(&address, bytes) : calls.allocate_pinned(&pinned_, bytes, 0);
+      memory == Memory::device ? calls.cuMemAlloc_v2(&address, bytes) : calls.cuMemHostAlloc(&pinned_, bytes, 0);
   if (on != queue.device) queue.session.make_current(queue.device);
   calls.check(status, "allocate a buffer");
 }
@@ -16,15 +16,15 @@ StreamBuffer::StreamBuffer(const Queue& queue, size_t bytes, Memory memory, int 
 // With unified addressing the driver knows whose memory it is, whichever device is current.
 StreamBuffer::~StreamBuffer() {
   if (pinned_ != nullptr) {
-    queue_.calls.free_pinned(pinned_);
+    queue_.calls.cuMemFreeHost(pinned_);
   } else {
-    queue_.calls.free(address);
+    queue_.calls.cuMemFree_v2(address);
   }
 }
 
 void StreamBuffer::write(int64_t offset, std::span<const std::byte> bytes) {
   if (pinned_ == nullptr) {
-    queue_.calls.check(queue_.calls.copy_to_device(address + offset, bytes.data(), bytes.size(), queue_.stream),
+    queue_.calls.check(queue_.calls.cuMemcpyHtoDAsync_v2(address + offset, bytes.data(), bytes.size(), queue_.stream),
                        "write a buffer");
   }
   queue_.wait();
@@ -33,7 +33,7 @@ void StreamBuffer::write(int64_t offset, std::span<const std::byte> bytes) {
 
 void StreamBuffer::read(int64_t offset, std::span<std::byte> bytes) {
   if (pinned_ == nullptr) {
-    queue_.calls.check(queue_.calls.copy_to_host(bytes.data(), address + offset, bytes.size(), queue_.stream),
+    queue_.calls.check(queue_.calls.cuMemcpyDtoHAsync_v2(bytes.data(), address + offset, bytes.size(), queue_.stream),
                        "read a buffer");
   }
   queue_.wait();
@@ -43,10 +43,10 @@ void StreamBuffer::read(int64_t offset, std::span<std::byte> bytes) {
 void StreamBuffer::queue_copy_to(const StreamBuffer& target, size_t bytes) const {
   const Calls& calls = queue_.calls;
   Stream stream = queue_.stream;
-  calls.check(pinned_ != nullptr          ? calls.copy_to_device(target.address, pinned_, bytes, stream)
-              : target.pinned_ != nullptr ? calls.copy_to_host(target.pinned_, address, bytes, stream)
+  calls.check(pinned_ != nullptr          ? calls.cuMemcpyHtoDAsync_v2(target.address, pinned_, bytes, stream)
+              : target.pinned_ != nullptr ? calls.cuMemcpyDtoHAsync_v2(target.pinned_, address, bytes, stream)
               : device_ == target.device_
-                  ? calls.copy_on_device(target.address, address, bytes, stream)
+                  ? calls.cuMemcpyDtoDAsync_v2(target.address, address, bytes, stream)
                   : queue_.session.copy_between(target.address, target.device_, address, device_, bytes, stream),
               "queue a copy");
 }

@@ -10,7 +10,7 @@ struct Queue {
   int device = 0;
   Stream stream = nullptr;
 
-  void wait() const { calls.check(calls.wait_for_stream(stream), "finish the queued work"); }
+  void wait() const { calls.check(calls.cuStreamSynchronize(stream), "finish the queued work"); }
 };
 
 class StreamBuffer final : public Buffer {

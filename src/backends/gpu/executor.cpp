@@ -15,15 +15,15 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
  public:
   StreamExecutor(std::unique_ptr<Session> session, int device)
       : session_(std::move(session)), queue_{*session_, calls_, device}, capabilities_(session_->capabilities()) {
-    calls_.check(calls_.create_stream(&queue_.stream, stream_non_blocking), "create a stream");
-    cleanup_.add([this] { calls_.destroy_stream(queue_.stream); });
+    calls_.check(calls_.cuStreamCreate(&queue_.stream, CU_STREAM_NON_BLOCKING), "create a stream");
+    cleanup_.add([this] { calls_.cuStreamDestroy_v2(queue_.stream); });
     for (Event* event : {&start_, &end_}) {
-      calls_.check(calls_.create_event(event, 0), "create an event");
-      cleanup_.add([this, event] { calls_.destroy_event(*event); });
+      calls_.check(calls_.cuEventCreate(event, 0), "create an event");
+      cleanup_.add([this, event] { calls_.cuEventDestroy_v2(*event); });
     }
     size_t free_bytes = 0;
     size_t total_bytes = 0;
-    calls_.check(calls_.memory_info(&free_bytes, &total_bytes), "read the free memory");
+    calls_.check(calls_.cuMemGetInfo_v2(&free_bytes, &total_bytes), "read the free memory");
     capabilities_.free_bytes = static_cast<int64_t>(free_bytes);
     capabilities_.has_costly_launches = true;
   }
@@ -61,12 +61,12 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
   void wait() override { queue_.wait(); }
 
   std::optional<double> time(const std::function<void()>& enqueue) override {
-    calls_.check(calls_.record_event(start_, queue_.stream), "record an event");
+    calls_.check(calls_.cuEventRecord(start_, queue_.stream), "record an event");
     enqueue();
-    calls_.check(calls_.record_event(end_, queue_.stream), "record an event");
+    calls_.check(calls_.cuEventRecord(end_, queue_.stream), "record an event");
     wait();
     float milliseconds = 0;
-    calls_.check(calls_.elapsed_ms(&milliseconds, start_, end_), "read the timer");
+    calls_.check(calls_.cuEventElapsedTime(&milliseconds, start_, end_), "read the timer");
     return milliseconds * 1e-3;
   }
 
@@ -93,29 +93,30 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
   }
 
   std::function<void()> capture(const std::function<void()>& enqueue) override {
-    auto& instantiate = needed(calls_.instantiate, "graphs");  // the newest of these calls
-    calls_.check(calls_.begin_capture(queue_.stream, capture_this_thread), "begin a capture");
+    auto& instantiate = needed(calls_.cuGraphInstantiateWithFlags, "graphs");  // the newest of these calls
+    calls_.check(calls_.cuStreamBeginCapture_v2(queue_.stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "begin a capture");
     Graph graph = nullptr;
     try {
       enqueue();
     } catch (const Error&) {
       // A stream that is left capturing refuses all later work.
-      if (calls_.end_capture(queue_.stream, &graph) == 0) calls_.destroy_graph(graph);
+      if (calls_.cuStreamEndCapture(queue_.stream, &graph) == 0) calls_.cuGraphDestroy(graph);
       throw;
     }
-    calls_.check(calls_.end_capture(queue_.stream, &graph), "end a capture");
-    const Cleanup drop_graph([&] { calls_.destroy_graph(graph); });
+    calls_.check(calls_.cuStreamEndCapture(queue_.stream, &graph), "end a capture");
+    const Cleanup drop_graph([&] { calls_.cuGraphDestroy(graph); });
     Replay replay = nullptr;
     calls_.check(instantiate(&replay, graph, 0), "instantiate a graph");
-    const std::shared_ptr<OpaqueReplay> owned(replay, calls_.destroy_replay);
-    return [this, owned] { calls_.check(calls_.replay(owned.get(), queue_.stream), "replay a graph"); };
+    const std::shared_ptr<OpaqueReplay> owned(replay, calls_.cuGraphExecDestroy);
+    return [this, owned] { calls_.check(calls_.cuGraphLaunch(owned.get(), queue_.stream), "replay a graph"); };
   }
 
   PeerBuffer allocate_on_peer(int64_t index, int64_t bytes) override {
     const auto peer = static_cast<int>(index);
     int direct = 0;
-    calls_.check(needed(calls_.can_reach_peer, "peers")(&direct, queue_.device, peer), "ask about a peer");
-    if (const Result status = direct != 0 ? session_->enable_peer(peer) : 0; status != peer_already_enabled)
+    calls_.check(needed(calls_.cuDeviceCanAccessPeer, "peers")(&direct, queue_.device, peer), "ask about a peer");
+    if (const Result status = direct != 0 ? session_->enable_peer(peer) : 0;
+        status != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
       calls_.check(status, "enable access to a peer");
     return {std::make_unique<StreamBuffer>(queue_, static_cast<size_t>(bytes), Memory::device, peer), direct != 0};
   }
@@ -132,8 +133,8 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
     Module module = nullptr;
     // With lazy loading the driver may read the image again later.
     const std::string& image = images_[program.name] = session_->image(program);
-    calls_.check(calls_.load_module(&module, image.c_str()), "load the kernels");
-    cleanup_.add([this, module] { calls_.unload_module(module); });
+    calls_.check(calls_.cuModuleLoadData(&module, image.c_str()), "load the kernels");
+    cleanup_.add([this, module] { calls_.cuModuleUnload(module); });
     return modules_[program.name] = module;
   }
 
@@ -141,8 +142,8 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
   Kernel* find(const PortableProgram& program, const std::string& name) {
     if (const auto loaded = kernels_.find(name); loaded != kernels_.end()) return loaded->second.get();
     Function function = nullptr;
-    const Result status = calls_.module_function(&function, module_of(program), name.c_str());
-    if (status == not_found) return nullptr;
+    const Result status = calls_.cuModuleGetFunction(&function, module_of(program), name.c_str());
+    if (status == CUDA_ERROR_NOT_FOUND) return nullptr;
     calls_.check(status, "find a kernel");
     return (kernels_[name] = kernel_of(queue_, capabilities_, function)).get();
   }

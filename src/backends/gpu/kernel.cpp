@@ -20,12 +20,12 @@ class StreamKernel final : public Kernel {
       : queue_(queue), capabilities_(capabilities), code_(std::move(code)) {
     const Calls& calls = queue.calls;
     Module module = nullptr;
-    const Result status = calls.load_module(&module, code_.image.c_str());
-    if (status == no_binary_for_gpu)
+    const Result status = calls.cuModuleLoadData(&module, code_.image.c_str());
+    if (status == CUDA_ERROR_NO_BINARY_FOR_GPU)
       throw Error(Failure::bad_input, "code for that target does not run on this device");
     calls.check(status, "load the kernel");
-    cleanup_.add([this, module] { queue_.calls.unload_module(module); });
-    calls.check(calls.module_function(&function_, module, code_.symbol.c_str()), "find the kernel");
+    cleanup_.add([this, module] { queue_.calls.cuModuleUnload(module); });
+    calls.check(calls.cuModuleGetFunction(&function_, module, code_.symbol.c_str()), "find the kernel");
     parameters = code_.parameters;
     read_attributes();
   }
@@ -70,21 +70,21 @@ class StreamKernel final : public Kernel {
     const auto side = [](int64_t length) { return static_cast<unsigned>(length); };
     const Extent& grid = dispatch_.grid;
     const Extent& block = dispatch_.block;
-    const Result status =
-        queue_.calls.launch(function_, side(grid[0]), side(grid[1]), side(grid[2]), side(block[0]), side(block[1]),
-                            side(block[2]), side(dispatch_.shared_bytes), queue_.stream, pointers_.data(), nullptr);
-    if (status == launch_out_of_resources)
+    const Result status = queue_.calls.cuLaunchKernel(
+        function_, side(grid[0]), side(grid[1]), side(grid[2]), side(block[0]), side(block[1]), side(block[2]),
+        side(dispatch_.shared_bytes), queue_.stream, pointers_.data(), nullptr);
+    if (status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
       throw Error(Failure::unsupported, "the launch needs more resources than a unit has");
-    if (status == cuda::invalid_cluster_size && queue_.calls.api == Api::CUDA)
+    if (status == cuda::CUDA_ERROR_INVALID_CLUSTER_SIZE && queue_.calls.api == Api::CUDA)
       throw Error(Failure::unsupported, "the driver refuses this cluster for this grid and device");
     queue_.calls.check(status, "launch the kernel");
   }
 
  private:
   void read_attributes() {
-    registers = attribute_of(queue_.calls, function_, function_registers);
-    shared_bytes = attribute_of(queue_.calls, function_, function_shared_bytes);
-    max_group_size = attribute_of(queue_.calls, function_, function_max_threads);
+    registers = attribute_of(queue_.calls, function_, CU_FUNC_ATTRIBUTE_NUM_REGS);
+    shared_bytes = attribute_of(queue_.calls, function_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    max_group_size = attribute_of(queue_.calls, function_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   }
 
   const Queue& queue_;
@@ -109,7 +109,7 @@ std::unique_ptr<Kernel> load_source_kernel(const Queue& queue, const Capabilitie
 
 std::optional<int64_t> attribute_of(const Calls& calls, Function function, int which) {
   int value = 0;
-  if (calls.function_attribute == nullptr || calls.function_attribute(&value, which, function) != 0) return {};
+  if (calls.cuFuncGetAttribute == nullptr || calls.cuFuncGetAttribute(&value, which, function) != 0) return {};
   return value;
 }
 

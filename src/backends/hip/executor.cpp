@@ -26,14 +26,15 @@ class HipSession final : public gpu::Session {
   [[nodiscard]] const gpu::Calls& calls() const override { return calls_; }
 
   [[nodiscard]] Capabilities capabilities() const override {
-    return {.kernels = "hiprtc for " + target_,
-            .shares_host_memory = attribute(hip::integrated) != 0 || is_apu(split(target_, ':').front()),
-            .has_fp64 = true,
-            .group_size = 256,
-            .max_group_size = attribute(hip::max_threads_per_block),
-            .max_shared_bytes = attribute(hip::max_shared_per_block),
-            .max_groups = (int64_t{1} << 22) - 1,  // of the largest blocks; a grid counts its threads in 32 bits
-            .compute_units = attribute(hip::multiprocessors)};
+    return {
+        .kernels = "hiprtc for " + target_,
+        .shares_host_memory = attribute(hip::hipDeviceAttributeIntegrated) != 0 || is_apu(split(target_, ':').front()),
+        .has_fp64 = true,
+        .group_size = 256,
+        .max_group_size = attribute(hip::hipDeviceAttributeMaxThreadsPerBlock),
+        .max_shared_bytes = attribute(hip::hipDeviceAttributeMaxSharedMemoryPerBlock),
+        .max_groups = (int64_t{1} << 22) - 1,  // of the largest blocks; a grid counts its threads in 32 bits
+        .compute_units = attribute(hip::hipDeviceAttributeMultiprocessorCount)};
   }
 
   [[nodiscard]] std::string image(const PortableProgram& program) const override {
@@ -47,14 +48,16 @@ class HipSession final : public gpu::Session {
   }
 
   void make_current(int device) override {
-    calls_.check(gpu::needed(runtime_.set_device, "choosing a device")(device), "choose the device");
+    calls_.check(gpu::needed(runtime_.hipSetDevice, "choosing a device")(device), "choose the device");
   }
 
-  gpu::Result enable_peer(int device) override { return gpu::needed(runtime_.enable_peer, "peers")(device, 0); }
+  gpu::Result enable_peer(int device) override {
+    return gpu::needed(runtime_.hipDeviceEnablePeerAccess, "peers")(device, 0);
+  }
 
   gpu::Result copy_between(gpu::Address to, int to_device, gpu::Address from, int from_device, size_t bytes,
                            gpu::Stream stream) override {
-    return gpu::needed(runtime_.copy_between, "peers")(to, to_device, from, from_device, bytes, stream);
+    return gpu::needed(runtime_.hipMemcpyPeerAsync, "peers")(to, to_device, from, from_device, bytes, stream);
   }
 
  private:
@@ -64,7 +67,7 @@ class HipSession final : public gpu::Session {
 
   [[nodiscard]] int attribute(int which) const {
     int value = 0;
-    calls_.check(runtime_.device_attribute(&value, which, device_), "read a device attribute");
+    calls_.check(runtime_.hipDeviceGetAttribute(&value, which, device_), "read a device attribute");
     return value;
   }
 

@@ -43,21 +43,23 @@ gpu::Stream stream_of(Buffer* buffer) { return static_cast<gpu::StreamBuffer*>(b
 class CublasLt final : public Contender {
  public:
   explicit CublasLt(Executor& executor) : executor_(executor) {
-    check(api_.create(&handle_), "cuBLASLt", "start");
-    cleanup_.add([this] { api_.destroy(handle_); });
+    check(api_.cublasLtCreate(&handle_), "cuBLASLt", "start");
+    cleanup_.add([this] { api_.cublasLtDestroy(handle_); });
     // Not one of the FAST types, which would round the operands to TF32.
-    check(api_.create_operation(&operation_, cublaslt::compute_fp32, cublaslt::fp32), "cuBLASLt", "describe a product");
-    cleanup_.add([this] { api_.destroy_operation(operation_); });
-    check(api_.create_preference(&preference_), "cuBLASLt", "create its preferences");
-    cleanup_.add([this] { api_.destroy_preference(preference_); });
-    check(api_.prefer(preference_, cublaslt::most_workspace_bytes, &workspace_bytes_, sizeof workspace_bytes_),
+    check(api_.cublasLtMatmulDescCreate(&operation_, cublaslt::CUBLAS_COMPUTE_32F, cublaslt::CUDA_R_32F), "cuBLASLt",
+          "describe a product");
+    cleanup_.add([this] { api_.cublasLtMatmulDescDestroy(operation_); });
+    check(api_.cublasLtMatmulPreferenceCreate(&preference_), "cuBLASLt", "create its preferences");
+    cleanup_.add([this] { api_.cublasLtMatmulPreferenceDestroy(preference_); });
+    check(api_.cublasLtMatmulPreferenceSetAttribute(preference_, cublaslt::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                                    &workspace_bytes_, sizeof workspace_bytes_),
           "cuBLASLt", "take a workspace");
   }
 
   [[nodiscard]] std::string name() const override { return "cuBLASLt"; }
   [[nodiscard]] std::optional<std::string> why_not(const Problem& /*problem*/) const override { return std::nullopt; }
   [[nodiscard]] Value details() const override {
-    const size_t version = api_.version();
+    const size_t version = api_.cublasLtGetVersion();
     return Value::Object{{"version", formatted("{}.{}.{}", version / 10000, version / 100 % 100, version % 100)},
                          {"kernels", own_kernels}};
   }
@@ -72,18 +74,21 @@ class CublasLt final : public Contender {
 
   void prepare(const Operands& operands, const Value& config) override {
     const auto& [m, n, k, dtype] = operands.problem;
-    const int input = dtype == Number::fp32 ? cublaslt::fp32 : dtype == Number::fp16 ? cublaslt::fp16 : cublaslt::bf16;
+    const int input = dtype == Number::fp32   ? cublaslt::CUDA_R_32F
+                      : dtype == Number::fp16 ? cublaslt::CUDA_R_16F
+                                              : cublaslt::CUDA_R_16BF;
     operands_ = operands;
     a_ = layout(input, k, m);
     b_ = layout(input, n, k);
-    c_ = layout(cublaslt::fp32, n, m);
+    c_ = layout(cublaslt::CUDA_R_32F, n, m);
     if (!workspace_) workspace_ = executor_.allocate(workspace_bytes_, Memory::device);
 
     std::array<cublaslt::Suggestion, 4> found{};
     int count = 0;
-    const int status = api_.suggest(handle_, operation_, b_.get(), a_.get(), c_.get(), c_.get(), preference_,
-                                    static_cast<int>(found.size()), found.data(), &count);
-    if (status != cublaslt::not_supported) check(status, "cuBLASLt", "choose an algorithm");
+    const int status =
+        api_.cublasLtMatmulAlgoGetHeuristic(handle_, operation_, b_.get(), a_.get(), c_.get(), c_.get(), preference_,
+                                            static_cast<int>(found.size()), found.data(), &count);
+    if (status != cublaslt::CUBLAS_STATUS_NOT_SUPPORTED) check(status, "cuBLASLt", "choose an algorithm");
     const int64_t chosen = config.at("suggestion").integer();
     if (chosen >= count || found.at(chosen).state != 0)
       throw Rejected(TrialStatus::over_limit, "cuBLASLt has no algorithm for this type and shape here");
@@ -95,9 +100,9 @@ class CublasLt final : public Contender {
   void enqueue(int64_t times) override {
     void* c = address_of(operands_.c);
     for (int64_t time = 0; time < times; ++time) {
-      check(api_.multiply(handle_, operation_, &one, address_of(operands_.next_b()), b_.get(), address_of(operands_.a),
-                          a_.get(), &zero, c, c_.get(), c, c_.get(), &algorithm_, address_of(workspace_.get()),
-                          workspace_bytes_, stream_of(operands_.c)),
+      check(api_.cublasLtMatmul(handle_, operation_, &one, address_of(operands_.next_b()), b_.get(),
+                                address_of(operands_.a), a_.get(), &zero, c, c_.get(), c, c_.get(), &algorithm_,
+                                address_of(workspace_.get()), workspace_bytes_, stream_of(operands_.c)),
             "cuBLASLt", "multiply");
     }
   }
@@ -106,14 +111,14 @@ class CublasLt final : public Contender {
   static Strings candidates() {
     const cuda::Driver driver = cuda::start_driver().driver;
     int version = 0;
-    driver.check(driver.driver_version(&version), "read the driver's version");
+    driver.check(driver.cuDriverGetVersion(&version), "read the driver's version");
     return cuda_libraries_for_driver("cublasLt", version);
   }
 
   [[nodiscard]] std::shared_ptr<cublaslt::Layout> layout(int type, int64_t rows, int64_t columns) const {
     cublaslt::Layout* created = nullptr;
-    check(api_.create_layout(&created, type, rows, columns, rows), "cuBLASLt", "describe a matrix");
-    return {created, api_.destroy_layout};
+    check(api_.cublasLtMatrixLayoutCreate(&created, type, rows, columns, rows), "cuBLASLt", "describe a matrix");
+    return {created, api_.cublasLtMatrixLayoutDestroy};
   }
 
   Executor& executor_;
@@ -133,22 +138,23 @@ class CublasLt final : public Contender {
 class RocBlas final : public Contender {
  public:
   RocBlas() {
-    check(api_.create(&handle_), "rocBLAS", "start");
-    cleanup_.add([this] { api_.destroy(handle_); });
+    check(api_.rocblas_create_handle(&handle_), "rocBLAS", "start");
+    cleanup_.add([this] { api_.rocblas_destroy_handle(handle_); });
   }
 
   [[nodiscard]] std::string name() const override { return "rocBLAS"; }
   [[nodiscard]] std::optional<std::string> why_not(const Problem& /*problem*/) const override { return std::nullopt; }
   [[nodiscard]] Value details() const override {
     std::array<char, 256> text{};
-    if (api_.read_version(text.data(), text.size() - 1) != 0) return Value::Object{{"kernels", own_kernels}};
+    if (api_.rocblas_get_version_string(text.data(), text.size() - 1) != 0)
+      return Value::Object{{"kernels", own_kernels}};
     return Value::Object{{"version", std::string(text.data())}, {"kernels", own_kernels}};
   }
 
   void prepare(const Operands& operands, const Value& /*config*/) override {
     operands_ = operands;
     require_kernels_for(static_cast<gpu::StreamBuffer*>(operands.c)->queue().device);
-    check(api_.set_stream(handle_, stream_of(operands.c)), "rocBLAS", "take the stream");
+    check(api_.rocblas_set_stream(handle_, stream_of(operands.c)), "rocBLAS", "take the stream");
     enqueue(1);  // loads its kernel
     static_cast<gpu::StreamBuffer*>(operands.c)->queue().wait();
   }
@@ -156,14 +162,18 @@ class RocBlas final : public Contender {
   void enqueue(int64_t times) override {
     using namespace roc_blas;
     const Problem& problem = operands_.problem;
-    const int input = problem.dtype == Number::fp32 ? fp32 : problem.dtype == Number::fp16 ? fp16 : bf16;
+    const int input = problem.dtype == Number::fp32   ? rocblas_datatype_f32_r
+                      : problem.dtype == Number::fp16 ? rocblas_datatype_f16_r
+                                                      : rocblas_datatype_bf16_r;
     const auto m = static_cast<int>(problem.m);
     const auto n = static_cast<int>(problem.n);
     const auto k = static_cast<int>(problem.k);
     void* c = address_of(operands_.c);
     for (int64_t time = 0; time < times; ++time) {
-      check(api_.multiply(handle_, as_it_is, as_it_is, n, m, k, &one, address_of(operands_.next_b()), input, n,
-                          address_of(operands_.a), input, k, &zero, c, fp32, n, c, fp32, n, fp32, standard, 0, 0),
+      check(api_.rocblas_gemm_ex(handle_, rocblas_operation_none, rocblas_operation_none, n, m, k, &one,
+                                 address_of(operands_.next_b()), input, n, address_of(operands_.a), input, k, &zero, c,
+                                 rocblas_datatype_f32_r, n, c, rocblas_datatype_f32_r, n, rocblas_datatype_f32_r,
+                                 rocblas_gemm_algo_standard, 0, 0),
             "rocBLAS", "multiply");
     }
   }
@@ -217,7 +227,8 @@ class ClBlast final : public Contender {
     const auto& [m, n, k, dtype] = operands.problem;
     operands_ = operands;
     size_t bytes = 0;
-    check(api_.workspace_bytes(row_major, as_it_is, as_it_is, m, n, k, 0, k, 0, n, 0, n, &queue().handle, &bytes),
+    check(api_.CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 0, k,
+                                          0, n, 0, n, &queue().handle, &bytes),
           "CLBlast", "size its workspace");
     const Capabilities& capabilities = executor_.capabilities();
     require_at_most(static_cast<int64_t>(bytes), std::min(capabilities.max_buffer_bytes, capabilities.free_bytes / 3),
@@ -235,9 +246,10 @@ class ClBlast final : public Contender {
     const auto& [m, n, k, dtype] = operands_.problem;
     queue().mark();
     for (int64_t time = 0; time < times; ++time) {
-      check(api_.multiply(row_major, as_it_is, as_it_is, m, n, k, one, memory_of(operands_.a), 0, k,
-                          memory_of(operands_.b), 0, n, zero, memory_of(operands_.c), 0, n, &queue().handle, nullptr,
-                          workspace_ ? memory_of(workspace_.get()) : nullptr),
+      check(api_.CLBlastSgemmWithTempBuffer(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, one,
+                                            memory_of(operands_.a), 0, k, memory_of(operands_.b), 0, n, zero,
+                                            memory_of(operands_.c), 0, n, &queue().handle, nullptr,
+                                            workspace_ ? memory_of(workspace_.get()) : nullptr),
             "CLBlast", "multiply");
     }
     queue().mark();
@@ -249,7 +261,7 @@ class ClBlast final : public Contender {
 
   Executor& executor_;
   cl_blast::Api api_{load("CLBlast", {"libclblast.so.1"})};
-  Cleanup forget_programs_{[this] { api_.clear_cache(); }};  // before their context goes
+  Cleanup forget_programs_{[this] { api_.CLBlastClearCache(); }};  // before their context goes
   std::unique_ptr<Buffer> workspace_;
   Operands operands_;
 };

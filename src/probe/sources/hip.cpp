@@ -14,39 +14,42 @@ namespace {
 Sighting read_hip_device(const hip::Runtime& hip, int index) {
   const auto attribute = [&](int which) -> int64_t {
     int value = 0;
-    const hip::Result status = hip.device_attribute(&value, which, index);
-    if (status != hip::invalid_value) hip::check(status, "read a device attribute");
-    return status == hip::success ? value : 0;
+    const hip::Result status = hip.hipDeviceGetAttribute(&value, which, index);
+    if (status != hip::hipErrorInvalidValue) hip::check(status, "read a device attribute");
+    return status == hip::hipSuccess ? value : 0;
   };
   std::array<char, 256> name{};
   std::array<char, 64> address{};
   size_t memory = 0;
-  hip::check(hip.device_name(name.data(), name.size() - 1, index), "read a device's name");
-  hip::check(hip.device_address(address.data(), address.size() - 1, index), "read a device's address");
-  hip::check(hip.device_memory(&memory, index), "read a device's memory");
+  hip::check(hip.hipDeviceGetName(name.data(), name.size() - 1, index), "read a device's name");
+  hip::check(hip.hipDeviceGetPCIBusId(address.data(), address.size() - 1, index), "read a device's address");
+  hip::check(hip.hipDeviceTotalMem(&memory, index), "read a device's memory");
   const Strings target = split(hip.target_id(index), ':');
-  const bool integrated = attribute(hip::integrated) != 0 || is_apu(target.front());
+  const bool integrated = attribute(hip::hipDeviceAttributeIntegrated) != 0 || is_apu(target.front());
   // Its architecture is the one that it loads code for, which an override may have changed.
-  Device device{.name = name.data(),
-                .vendor = "amd",
-                .kind = integrated ? DeviceKind::integrated : DeviceKind::discrete,
-                .effective_arch = target.front(),
-                .arch_features = {target.begin() + 1, target.end()},
-                .pci_address = lowercase(address.data()),
-                .compute_units =
-                    counts_paired_units(target.front()) ? std::nullopt : if_positive(attribute(hip::multiprocessors)),
-                .memory_bytes = if_positive(static_cast<int64_t>(memory)),
-                .clock_hz = if_positive(1e3 * static_cast<double>(attribute(hip::clock_khz))),
-                .memory_clock_hz = if_positive(1e3 * static_cast<double>(attribute(hip::memory_clock_khz))),
-                .bus_width_bits = if_positive(attribute(hip::bus_width_bits)),
-                .l2_cache_bytes = if_positive(attribute(hip::l2_cache_bytes)),
-                .subgroup_size = if_positive(attribute(hip::warp_size)),
-                .limits = DeviceLimits{.threads_per_block = if_positive(attribute(hip::max_threads_per_block)),
-                                       .shared_bytes_per_block = if_positive(attribute(hip::max_shared_per_block))}};
-  device.limits.constant_bytes = if_positive(attribute(hip::constant_memory_bytes));
+  Device device{
+      .name = name.data(),
+      .vendor = "amd",
+      .kind = integrated ? DeviceKind::integrated : DeviceKind::discrete,
+      .effective_arch = target.front(),
+      .arch_features = {target.begin() + 1, target.end()},
+      .pci_address = lowercase(address.data()),
+      .compute_units = counts_paired_units(target.front())
+                           ? std::nullopt
+                           : if_positive(attribute(hip::hipDeviceAttributeMultiprocessorCount)),
+      .memory_bytes = if_positive(static_cast<int64_t>(memory)),
+      .clock_hz = if_positive(1e3 * static_cast<double>(attribute(hip::hipDeviceAttributeClockRate))),
+      .memory_clock_hz = if_positive(1e3 * static_cast<double>(attribute(hip::hipDeviceAttributeMemoryClockRate))),
+      .bus_width_bits = if_positive(attribute(hip::hipDeviceAttributeMemoryBusWidth)),
+      .l2_cache_bytes = if_positive(attribute(hip::hipDeviceAttributeL2CacheSize)),
+      .subgroup_size = if_positive(attribute(hip::hipDeviceAttributeWarpSize)),
+      .limits = DeviceLimits{
+          .threads_per_block = if_positive(attribute(hip::hipDeviceAttributeMaxThreadsPerBlock)),
+          .shared_bytes_per_block = if_positive(attribute(hip::hipDeviceAttributeMaxSharedMemoryPerBlock))}};
+  device.limits.constant_bytes = if_positive(attribute(hip::hipDeviceAttributeTotalConstantMemory));
   device.apis[Backend::hip] = {.index = index, .memory_bytes = device.memory_bytes};
   device.raw.set("gcnArchName", join(target, ":"));
-  device.raw.set("multiProcessorCount", attribute(hip::multiprocessors));
+  device.raw.set("multiProcessorCount", attribute(hip::hipDeviceAttributeMultiprocessorCount));
   return {.device = device};
 }
 
@@ -54,16 +57,16 @@ void read_hip(const Sysroot& /*root*/, SourceReport& report) {
   const hip::Runtime hip{Library(hip::rocm_library_candidates("amdhip64"))};
   report.state.library = hip.library.path();
   int count = 0;
-  if (const hip::Result status = hip.device_count(&count)) {
+  if (const hip::Result status = hip.hipGetDeviceCount(&count)) {
     report.state.error_code = status;
-    const bool none = status == hip::no_device || status == hip::invalid_device;
+    const bool none = status == hip::hipErrorNoDevice || status == hip::hipErrorInvalidDevice;
     report.fail(
         none ? Status::no_device : Status::unusable,
         formatted("{} (HIP error {})", none ? "the runtime finds no device" : "the runtime does not start", status));
     count = 0;
   }
   int number = 0;
-  if (const hip::Result status = hip.runtime_version(&number)) {
+  if (const hip::Result status = hip.hipRuntimeGetVersion(&number)) {
     note_loss(report, formatted("failed to read the version: HIP error {}", status));
   } else if (number >= 10'000'000) {
     report.state.api_version = formatted("{}.{}", number / 10'000'000, number / 100'000 % 100);
