@@ -6,29 +6,13 @@
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "platform/cgroup.hpp"
+#include "platform/instructions.hpp"
 #include "platform/native.hpp"
 #include "platform/processors.hpp"
 #include "probe/report.hpp"
 
 namespace rigfit {
 namespace {
-
-// The kernel's flags that name instructions, in its own spelling, plus the usual name where that differs.
-Strings instruction_features(const std::string& flags) {
-  static const Strings wanted = {"sse*", "ssse3", "avx*",  "amx*", "fma*",       "f16c",    "bmi*",       "popcnt",
-                                 "aes",  "vaes",  "gfni",  "sha*", "*pclmulqdq", "movbe",   "hypervisor", "asimd*",
-                                 "fphp", "sve*",  "sme2*", "i8mm", "bf16",       "atomics", "crc32"};
-  static const std::map<std::string, std::string> usual_names = {
-      {"pni", "sse3"}, {"abm", "lzcnt"}, {"asimd", "neon"}, {"asimddp", "dotprod"}, {"asimdhp", "fp16"}};
-  Strings features;
-  for (const std::string& flag : words(flags)) {
-    if (std::any_of(wanted.begin(), wanted.end(), [&](const auto& pattern) { return glob_match(pattern, flag); }))
-      features.push_back(flag);
-    if (const auto usual = usual_names.find(flag); usual != usual_names.end()) features.push_back(usual->second);
-  }
-  std::sort(features.begin(), features.end());
-  return features;
-}
 
 void read_caches(const Sysroot& root, const std::vector<int>& cpus, Device& cpu) {
   std::map<int64_t, int64_t> level_totals;
