@@ -3,24 +3,26 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "hardware/cuda_target.hpp"
-#include "measure/gemm/race.hpp"
+#include "measure/gemm/benchmark.hpp"
 
 namespace rigfit {
 namespace {
 
-gemm::Lineup lineup_with_library(const Card& card) {
-  gemm::Lineup lineup = gemm::lineup_of(card.backend, card.bench.executor, card.bench.device);
-  if (!lineup.missing.empty()) throw Error(Failure::absent, lineup.missing.front().reason);
-  return lineup;
+gemm::Implementations implementations_with_library(const Card& card) {
+  gemm::Implementations implementations =
+      gemm::implementations_of(card.backend, card.bench.executor, card.bench.device);
+  if (!implementations.missing.empty()) throw Error(Failure::absent, implementations.missing.front().reason);
+  return implementations;
 }
 
 // Our figure comes first, and the library's last. Throws Error if one is missing.
-std::vector<Measurement> race(const Card& card, const gemm::Lineup& lineup, Number dtype, double seconds) {
+std::vector<Measurement> race(const Card& card, const gemm::Implementations& implementations, Number dtype,
+                              double seconds) {
   Bench& bench = card.bench;
   int64_t side = 4096;
   while (256 * side * side > bench.claim_memory() && side > 16) side /= 2;
   bench.findings = {};
-  gemm::race(bench, lineup, {side, side, side, dtype}, {seconds, 2 * seconds + 10});
+  gemm::measure_problem(bench, implementations, {side, side, side, dtype}, {seconds, 2 * seconds + 10});
   const Findings findings = std::exchange(bench.findings, {});
   card.score.vet(findings);
   if (!findings.skipped.empty()) throw Error(Failure::unsupported, findings.skipped.front().reason);
@@ -33,7 +35,7 @@ void check_share(const Card& card, Number dtype, double least_share, double seco
     const int sm = sm_number(card.bench.device.arch).value_or(0);
     if (dtype != Number::fp32 && (sm < 75 || (sm >= 100 && sm < 120)))
       throw Error(Failure::unsupported, "rigfit has no GEMM kernel for this chip's fastest matrix instruction");
-    const std::vector<Measurement> figures = race(card, lineup_with_library(card), dtype, seconds);
+    const std::vector<Measurement> figures = race(card, implementations_with_library(card), dtype, seconds);
     const Measurement& ours = figures.front();
     const Measurement& library = figures.back();
     card.score.judge(target,
@@ -47,9 +49,10 @@ void check_share(const Card& card, Number dtype, double least_share, double seco
 }  // namespace
 
 double library_sgemm_flops(const Card& card) {
-  gemm::Lineup lineup = lineup_with_library(card);
-  std::erase_if(lineup.contenders, [](const auto& contender) { return contender->name() == gemm::own_name; });
-  return race(card, lineup, Number::fp32, 0.5).back().value;
+  gemm::Implementations implementations = implementations_with_library(card);
+  std::erase_if(implementations.available,
+                [](const auto& implementation) { return implementation->name() == gemm::own_name; });
+  return race(card, implementations, Number::fp32, 0.5).back().value;
 }
 
 void check_gemm(const Card& card, double seconds) {

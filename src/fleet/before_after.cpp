@@ -47,8 +47,8 @@ void add_changes(const std::string& device, const std::string& fact, const Value
   if (!before.is_object() && !after.is_object()) return changes.push_back({device, fact, before, after});
   Strings keys;
   for (const Value* side : {&before, &after}) {
-    for (const Value::Member& member : side->is_object() ? side->members() : Value::Object{})
-      add_once(keys, member.key);
+    if (!side->is_object()) continue;
+    for (const Value::Member& member : side->members()) add_once(keys, member.key);
   }
   const auto part = [](const Value& side, const std::string& key) {
     return side.is_object() && side.find(key) != nullptr ? side.at(key) : Value();

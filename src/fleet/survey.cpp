@@ -1,3 +1,9 @@
+// Finds the slow devices among many of one model. All figures are taken as logarithms of speed, and each is held
+// against its group's median, with the median absolute deviation as the scatter, so the slow devices do not move the
+// standard. There are two tests: one figure far below the median, and the mean of all rates a little below it. The
+// limits allow for the number of figures that a device has (Bonferroni's correction), and are never under the user's
+// threshold.
+
 #include "fleet/survey.hpp"
 
 #include <algorithm>
@@ -16,9 +22,9 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t smallest_group = 3;
-constexpr double false_alarm_rate = 0.0005;  // for a device, in each of the two tests
-constexpr double least_scatter = 0.005;
+constexpr size_t smallest_group = 3;            // of two devices, neither is the usual one
+constexpr double false_alarm_rate = 0.0005;     // for a device, in each of the two tests
+constexpr double least_scatter = 0.005;         // or equal readings would make any difference an outlier
 constexpr double least_latency_deficit = 0.25;  // microseconds vary with the host's scheduler
 constexpr double large_deficit = 0.2;           // a group that could hide this much draws a warning
 constexpr double second_peak = 0.2;             // the share of a group that is no longer a few lucky devices
@@ -35,46 +41,47 @@ double normal_quantile(double upper_tail) {
 }
 
 // Of log speeds.
-struct Norm {
-  double centre = 0;
+struct RobustMedian {
+  double median = 0;
   double scatter = 0;
 
   // Taken twice, since the slow devices widen the first estimate.
-  explicit Norm(std::vector<double> values) {
+  explicit RobustMedian(std::vector<double> values) {
     for (int pass = 0; pass < 2; ++pass) {
-      centre = estimate_median(values).median;
+      median = estimate_median(values).median;
       std::vector<double> distances;
-      for (const double value : values) distances.push_back(std::abs(value - centre));
+      for (const double value : values) distances.push_back(std::abs(value - median));
+      // The factor makes it the standard deviation, where the values are normal.
       scatter = std::max(least_scatter, 1.4826 * estimate_median(distances).median);
-      if (values.size() < 30) break;
-      std::erase_if(values, [&](double value) { return std::abs(value - centre) > 3 * scatter; });
+      if (values.size() < 30) break;  // too few to spare any
+      std::erase_if(values, [&](double value) { return std::abs(value - median) > 3 * scatter; });
     }
   }
 
-  // How far below the centre is too far. A small group knows its scatter badly.
+  // How far below the median is too far. A small group knows its scatter badly.
   [[nodiscard]] double limit(double sigmas, size_t count, double threshold) const {
     return std::max(sigmas * scatter * (1 + 2.0 / static_cast<double>(count)), -std::log(1 - threshold));
   }
 };
 
 template <class Fact>
-Fact commonest(const std::vector<const Census::Member*>& group, Fact Census::Member::*fact) {
+Fact commonest(const std::vector<const FleetSamples::Member*>& group, Fact FleetSamples::Member::*fact) {
   std::map<Fact, int> counts;
-  for (const Census::Member* member : group) ++counts[member->*fact];
+  for (const FleetSamples::Member* member : group) ++counts[member->*fact];
   return std::max_element(counts.begin(), counts.end(),
                           [](const auto& a, const auto& b) { return a.second < b.second; })
       ->first;
 }
 
-Census::Member typical_of(const std::vector<const Census::Member*>& group) {
-  using Member = Census::Member;
+FleetSamples::Member typical_of(const std::vector<const FleetSamples::Member*>& group) {
+  using Member = FleetSamples::Member;
   return {.driver = commonest(group, &Member::driver),
           .pcie_lanes = commonest(group, &Member::pcie_lanes),
           .pcie_generation = commonest(group, &Member::pcie_generation),
           .power_limit = commonest(group, &Member::power_limit)};
 }
 
-Strings causes_of(const Census::Member& member, const Census::Member& typical) {
+Strings causes_of(const FleetSamples::Member& member, const FleetSamples::Member& typical) {
   const auto is_lower = [](std::optional<double> own, std::optional<double> usual) {
     return own && usual && *own < 0.98 * *usual;
   };
@@ -99,32 +106,32 @@ Strings causes_of(const Census::Member& member, const Census::Member& typical) {
 
 class Surveyor {
  public:
-  Surveyor(const Census& census, double threshold)
-      : census_(census),
+  Surveyor(const FleetSamples& fleet, double threshold)
+      : fleet_(fleet),
         threshold_(threshold),
-        groups_(census.groups.size()),
-        sights_(census.groups.size()),
-        tallies_(census.members.size()) {
-    for (const Census::Member& member : census.members) groups_[member.group].push_back(&member);
-    for (const Census::Series& series : census.series) {
-      for (const Census::Sample& sample : series.samples) ++tallies_[sample.member].figures;
+        groups_(fleet.groups.size()),
+        sensitivities_(fleet.groups.size()),
+        tallies_(fleet.members.size()) {
+    for (const FleetSamples::Member& member : fleet.members) groups_[member.group].push_back(&member);
+    for (const FleetSamples::Series& series : fleet.series) {
+      for (const FleetSamples::Sample& sample : series.samples) ++tallies_[sample.member].figures;
     }
   }
 
   FleetSurvey run(const Strings& files) {
-    for (const Census::Series& series : census_.series) judge_figure(series);
+    for (const FleetSamples::Series& series : fleet_.series) judge_figure(series);
     FleetSurvey result{.stamp = Stamp::now(), .threshold = threshold_, .warnings = method_warnings()};
     for (size_t group = 0; group < groups_.size(); ++group) {
-      judge_means(groups_[group], sights_[group]);
-      const Device& example = census_.groups[group];
+      judge_means(groups_[group], sensitivities_[group]);
+      const Device& example = fleet_.groups[group];
       DeviceGroup& summary =
           result.groups.emplace_back(DeviceGroup{example.name, device_outline(example), std::ssize(groups_[group])});
       if (groups_[group].size() < smallest_group)
         result.warnings.push_back(formatted("{} ({}): fewer than {} such devices, so none can stand out as slow",
                                             summary.name, summary.outline, smallest_group));
-      report_sight(sights_[group], summary, result.warnings);
-      const Census::Member typical = typical_of(groups_[group]);
-      for (const Census::Member* member : groups_[group]) {
+      report_sensitivity(sensitivities_[group], summary, result.warnings);
+      const FleetSamples::Member typical = typical_of(groups_[group]);
+      for (const FleetSamples::Member* member : groups_[group]) {
         std::vector<SlowFigure>& slow = tally_of(member).slow;
         if (slow.empty() && member->faults.empty()) continue;
         std::sort(slow.begin(), slow.end(), [](const auto& a, const auto& b) { return a.speed < b.speed; });
@@ -148,7 +155,7 @@ class Surveyor {
     double log_speeds = 0;  // summed over its rates
     int rates = 0;
     struct {
-      const Census::Series* series = nullptr;
+      const FleetSamples::Series* series = nullptr;
       double value = 0;
       double log_speed = 0;
     } worst;
@@ -156,7 +163,7 @@ class Surveyor {
   };
 
   // How well a group shows a slow device.
-  struct Sight {
+  struct Sensitivity {
     std::optional<double> least_deficit;
     double hidden_deficit = 0;  // by its most scattered figure
     std::string scatter_warning;
@@ -165,39 +172,40 @@ class Surveyor {
     void note_test(double limit) { least_deficit = std::min(deficit_of(limit), least_deficit.value_or(1)); }
   };
 
-  static void report_sight(const Sight& sight, DeviceGroup& group, Strings& warnings) {
-    group.least_deficit = sight.least_deficit;
-    for (const std::string& warning : {sight.scatter_warning, sight.peak_warning}) {
+  static void report_sensitivity(const Sensitivity& sensitivity, DeviceGroup& group, Strings& warnings) {
+    group.least_deficit = sensitivity.least_deficit;
+    for (const std::string& warning : {sensitivity.scatter_warning, sensitivity.peak_warning}) {
       if (!warning.empty()) warnings.push_back(formatted("{} ({}): {}", group.name, group.outline, warning));
     }
   }
 
-  // Two peaks of like size make the scatter large. A larger slow peak becomes the norm, and leaves the sound devices
+  // Two peaks of like size make the scatter large. A larger slow peak becomes the median, and leaves the sound devices
   // ahead.
-  void note_sight(const Census::Series& series, const std::vector<double>& logs, const Norm& norm, double limit,
-                  double threshold) {
-    Sight& sight = sights_[series.group];
-    if (series.direction > 0) sight.note_test(limit);
-    if (deficit_of(limit) > std::max({large_deficit, 2 * threshold, sight.hidden_deficit})) {
-      sight.hidden_deficit = deficit_of(limit);
-      sight.scatter_warning = formatted(
+  void note_sensitivity(const FleetSamples::Series& series, const std::vector<double>& logs, const RobustMedian& usual,
+                        double limit, double threshold) {
+    Sensitivity& sensitivity = sensitivities_[series.group];
+    if (series.direction > 0) sensitivity.note_test(limit);
+    if (deficit_of(limit) > std::max({large_deficit, 2 * threshold, sensitivity.hidden_deficit})) {
+      sensitivity.hidden_deficit = deficit_of(limit);
+      sensitivity.scatter_warning = formatted(
           "{} scatters by {:.0f}% over {} devices, so the smallest deficit that could be detected in it is {:.0f}%",
-          series.subject.name, 100 * norm.scatter, logs.size(), 100 * deficit_of(limit));
+          series.subject.name, 100 * usual.scatter, logs.size(), 100 * deficit_of(limit));
     }
     const double lead = std::max(limit, -std::log(1 - large_deficit));
     const auto ahead =
-        std::count_if(logs.begin(), logs.end(), [&](double value) { return value - norm.centre > lead; });
-    if (sight.peak_warning.empty() && static_cast<double>(ahead) >= second_peak * static_cast<double>(logs.size()))
-      sight.peak_warning =
+        std::count_if(logs.begin(), logs.end(), [&](double value) { return value - usual.median > lead; });
+    if (sensitivity.peak_warning.empty() &&
+        static_cast<double>(ahead) >= second_peak * static_cast<double>(logs.size()))
+      sensitivity.peak_warning =
           formatted("in {} the median is over {:.0f}% behind {} of {} devices, so most of the group may be slow",
                     series.subject.name, 100 * deficit_of(lead), ahead, logs.size());
   }
 
-  Tally& tally_of(const Census::Member* member) {
-    return tallies_[static_cast<size_t>(member - census_.members.data())];
+  Tally& tally_of(const FleetSamples::Member* member) {
+    return tallies_[static_cast<size_t>(member - fleet_.members.data())];
   }
 
-  static SlowFigure slow_figure(const Census::Series& series, double value, double log_speed) {
+  static SlowFigure slow_figure(const FleetSamples::Series& series, double value, double log_speed) {
     return {series.subject, series.unit, value, value * std::exp(-series.direction * log_speed), std::exp(log_speed)};
   }
 
@@ -207,51 +215,51 @@ class Surveyor {
     return sigmas_[figures];
   }
 
-  void judge_figure(const Census::Series& series) {
+  void judge_figure(const FleetSamples::Series& series) {
     if (series.samples.size() < smallest_group) return;
     std::vector<double> logs;
-    for (const Census::Sample& sample : series.samples) logs.push_back(series.direction * std::log(sample.value));
-    const Norm norm(logs);
+    for (const FleetSamples::Sample& sample : series.samples) logs.push_back(series.direction * std::log(sample.value));
+    const RobustMedian usual(logs);
     const double threshold = series.direction > 0 ? threshold_ : std::max(threshold_, least_latency_deficit);
     double widest_limit = 0;
     for (size_t i = 0; i < logs.size(); ++i) {
-      const Census::Sample& sample = series.samples[i];
+      const FleetSamples::Sample& sample = series.samples[i];
       Tally& tally = tallies_[sample.member];
-      const double log_speed = logs[i] - norm.centre;
-      const double limit = norm.limit(sigmas_for(tally.figures), logs.size(), threshold);
+      const double log_speed = logs[i] - usual.median;
+      const double limit = usual.limit(sigmas_for(tally.figures), logs.size(), threshold);
       widest_limit = std::max(widest_limit, limit);
-      if (-log_speed > std::max<double>(sample.doubt, limit))
+      if (-log_speed > std::max<double>(sample.error, limit))
         tally.slow.push_back(slow_figure(series, sample.value, log_speed));
       if (series.direction < 0) continue;
       tally.log_speeds += log_speed;
       ++tally.rates;
       if (log_speed < tally.worst.log_speed) tally.worst = {&series, sample.value, log_speed};
     }
-    note_sight(series, logs, norm, widest_limit, threshold);
+    note_sensitivity(series, logs, usual, widest_limit, threshold);
   }
 
   // For a device that is a little slow at everything.
-  void judge_means(const std::vector<const Census::Member*>& group, Sight& sight) {
+  void judge_means(const std::vector<const FleetSamples::Member*>& group, Sensitivity& sensitivity) {
     std::vector<Tally*> judged;
     std::vector<double> means;
-    for (const Census::Member* member : group) {
+    for (const FleetSamples::Member* member : group) {
       if (Tally& tally = tally_of(member); tally.rates > 1)
         means.push_back(judged.emplace_back(&tally)->log_speeds / tally.rates);
     }
     if (means.size() < smallest_group) return;
-    const Norm norm(means);
-    const double limit = norm.limit(sigmas_for(1), means.size(), threshold_);
-    sight.note_test(limit);
+    const RobustMedian usual(means);
+    const double limit = usual.limit(sigmas_for(1), means.size(), threshold_);
+    sensitivity.note_test(limit);
     for (size_t i = 0; i < means.size(); ++i) {
       Tally& tally = *judged[i];
-      if (tally.slow.empty() && tally.worst.series != nullptr && norm.centre - means[i] > limit)
+      if (tally.slow.empty() && tally.worst.series != nullptr && usual.median - means[i] > limit)
         tally.slow.push_back(slow_figure(*tally.worst.series, tally.worst.value, tally.worst.log_speed));
     }
   }
 
   [[nodiscard]] Strings method_warnings() const {
     std::map<std::pair<size_t, std::string>, std::map<std::string, size_t>> ways;
-    for (const Census::Series& series : census_.series)
+    for (const FleetSamples::Series& series : fleet_.series)
       ways[{series.group, series.subject.name}][formatted("method '{}' through {}", series.method,
                                                           name_of(series.subject.backend))] += series.samples.size();
     Strings warnings;
@@ -260,40 +268,40 @@ class Surveyor {
       for (const auto& [way, count] : counts) parts.push_back(formatted("{} by {}", count, way));
       if (parts.size() > 1)
         warnings.push_back(formatted("{}: {} is compared only within each way of measuring it: {}",
-                                     census_.groups[figure.first].name, figure.second, join(parts, ", ")));
+                                     fleet_.groups[figure.first].name, figure.second, join(parts, ", ")));
     }
     return warnings;
   }
 
-  const Census& census_;
+  const FleetSamples& fleet_;
   double threshold_;
-  std::vector<std::vector<const Census::Member*>> groups_;
-  std::vector<Sight> sights_;  // by group
+  std::vector<std::vector<const FleetSamples::Member*>> groups_;
+  std::vector<Sensitivity> sensitivities_;  // by group
   std::vector<Tally> tallies_;
   std::map<size_t, double> sigmas_;
 };
 
 }  // namespace
 
-FleetSurvey survey(const Census& census, const Strings& files, double threshold) {
-  return Surveyor(census, threshold).run(files);
+FleetSurvey survey(const FleetSamples& fleet, const Strings& files, double threshold) {
+  return Surveyor(fleet, threshold).run(files);
 }
 
 FleetSurvey survey_files(const Strings& files, double threshold, const std::function<bool()>& cancelled) {
   const size_t at_once = std::clamp<size_t>(2 * usable_cpus(Sysroot()).size(), 1, 16);
-  Census census;
+  FleetSamples fleet;
   std::vector<UnreadFile> skipped;
   std::deque<std::future<Profile>> reading;
   for (size_t file = 0, started = 0; file < files.size() && !(cancelled && cancelled()); ++file, reading.pop_front()) {
     for (; started < std::min(files.size(), file + at_once); ++started)
       reading.push_back(std::async(std::launch::async, load_profile, files[started]));
     try {
-      census.add(file, reading.front().get());
+      fleet.add(file, reading.front().get());
     } catch (const InputError& error) {
       skipped.push_back({files[file], error.what()});
     }
   }
-  FleetSurvey result = survey(census, files, threshold);
+  FleetSurvey result = survey(fleet, files, threshold);
   result.profiles = std::ssize(files) - std::ssize(skipped);
   result.skipped = std::move(skipped);
   return result;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "fleet/census.hpp"
+#include "fleet/samples.hpp"
 
 namespace rigfit {
 
@@ -11,6 +11,6 @@ FleetSurvey survey_files(const Strings& files, double threshold, const std::func
 
 // A device is an outlier when a benchmark failed on it, or when one figure, or the mean of its rates, is slower than
 // its group's by more than `threshold` and than the group's own scatter explains.
-FleetSurvey survey(const Census& census, const Strings& files, double threshold);
+FleetSurvey survey(const FleetSamples& fleet, const Strings& files, double threshold);
 
 }  // namespace rigfit

@@ -1,3 +1,7 @@
+// Memory bandwidth, as in the STREAM benchmark. The kernels walk a working set many times larger than the last cache.
+// Windows of the output are spoiled beforehand and compared afterwards, which shows that the timed launches did the
+// work.
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -11,7 +15,7 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t checked_bytes = 32 * MiB;
+constexpr int64_t checked_bytes = 32 * MiB;  // read back in less time than a figure takes
 constexpr int64_t stream_word_bytes = sizeof(uint32_t);
 
 // The segments that one launch works on.

@@ -4,7 +4,7 @@
 
 namespace rigfit {
 
-inline constexpr int64_t repeats_in_a_graph = 32;
+inline constexpr int64_t repeats_in_a_graph = 32;  // enough to hide a replay's own cost
 
 // The seconds of `times` repeats of some work, which `enqueue` queues as often as it is told.
 // CUDA and HIP take a few microseconds of the host's time for each launch, so shorter kernels would all be timed at

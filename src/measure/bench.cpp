@@ -16,7 +16,7 @@
 namespace rigfit {
 namespace {
 
-constexpr double busy_share = 0.1;
+constexpr double busy_share = 0.1;  // an idle desktop stays under this, and more would show in a figure
 
 int64_t free_bytes(const Capabilities& capabilities, const Device& device) {
   int64_t bytes = std::min(capabilities.free_bytes, device.free_memory_bytes.value_or(capabilities.free_bytes));

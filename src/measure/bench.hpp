@@ -97,7 +97,7 @@ class ClockReadings {
   std::vector<double> rates_;
 };
 
-// Flags a figure that exceeds its ceiling by more than the ceiling's own doubt, `slack`.
+// Flags a figure that exceeds its ceiling by more than the ceiling's own error, `slack`.
 void set_ceiling(Measurement& figure, double ceiling, double slack);
 // At the measured clock, else at the rated one.
 void set_clocked_ceiling(Measurement& figure, const Device& device, std::optional<double> per_cycle,

@@ -1,3 +1,7 @@
+// Peak arithmetic. Each item runs independent chains of multiply-adds, enough to hide their latency. The recurrence is
+// chaotic and is repeated on the host bit for bit, so a single step that a compiler or driver drops shows in the
+// result.
+
 #include <algorithm>
 
 #include "backends/cpu/executor.hpp"
@@ -11,9 +15,9 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t distinct_seeds = 13;  // a prime, so neighbouring lanes and chains always differ
-constexpr int64_t groups_per_unit = 32;
-constexpr int64_t max_rounds = 16384;  // bounds the reference's cost, and stays under lavapipe's loop limit
+constexpr size_t distinct_seeds = 13;    // a prime, so neighbouring lanes and chains always differ
+constexpr int64_t groups_per_unit = 32;  // several waves, so that the last, partial one hardly counts
+constexpr int64_t max_rounds = 16384;    // bounds the reference's cost, and stays under lavapipe's loop limit
 
 Precision precision_of(Number format) {
   switch (format) {

@@ -9,8 +9,8 @@
 namespace rigfit {
 namespace {
 
-constexpr double avx2_lanes = 16;  // two units of eight
-constexpr double least_usual_share = 0.7;
+constexpr double avx2_lanes = 16;          // two units of eight
+constexpr double least_usual_share = 0.7;  // between a whole core and the half that a shared one gives
 
 // The best of many short runs, which a neighbour on the same core is least likely to have met.
 double values_per_second_of_one_thread(Executor& executor) {

@@ -5,8 +5,8 @@
 namespace rigfit {
 
 std::vector<double> joules_per_unit(Telemetry& telemetry, const TimedRun& run, int64_t work, double window_seconds) {
-  constexpr int windows = 6;
-  constexpr double patience_seconds = 2;
+  constexpr int windows = 6;              // the fewest whose range is a 95% interval of the median
+  constexpr double patience_seconds = 2;  // NVML's counter ticks about ten times a second
   const auto joules = [&] {
     if (const auto reading = telemetry.energy_joules()) return *reading;
     throw Error(Failure::unsupported, telemetry.why_no_energy());

@@ -1,4 +1,7 @@
-// Discovers the cache levels from a latency curve, names them after the advertised ones, and examines each.
+// Discovers the caches. One thread follows a random ring of pointers, so each load waits for the last and none can be
+// fetched ahead. The time of a hop, against the ring's size, is a staircase: each plateau is a level, and its edge the
+// capacity (latency_curve). The levels are named after the advertised ones that they are nearest to. Further rings
+// then show each level's line, sector and ways (cache_geometry).
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +17,7 @@ namespace rigfit {
 namespace {
 
 constexpr size_t named_levels = 3;
-constexpr double sweep_share = 8;  // of the time of single figures
+constexpr double sweep_share = 8;  // of the time of single figures; a pass has some sixty rings
 
 using Advertised = std::array<std::optional<int64_t>, named_levels>;
 
@@ -27,6 +30,7 @@ int64_t largest_ring(Bench& bench) {
   const Advertised sizes = advertised_sizes(bench);
   // One core sees one instance of a CPU's last cache.
   const int64_t last = bench.capabilities().runs_on_cpu && sizes.back() ? *sizes.back() : last_cache_bytes(bench);
+  // At five times the last cache, four hops in five go to memory.
   const int64_t bytes =
       std::min({std::clamp(5 * last, 64 * MiB, GiB), bench.claim_memory() / 2, bench.capabilities().max_buffer_bytes});
   if (bytes < 256 * KiB) throw Error(Failure::out_of_memory, "too little free memory for a latency curve");
@@ -113,7 +117,7 @@ class Hierarchy {
   }
 
   // A CPU's private caches are advertised truly, so a size far from that shows a neighbour, or unlucky pages.
-  [[nodiscard]] bool is_in_doubt(size_t level, int64_t bytes) const {
+  [[nodiscard]] bool is_unsure(size_t level, int64_t bytes) const {
     if (!bench_.capabilities().runs_on_cpu || !advertised_[level]) return false;
     return std::abs(static_cast<double>(bytes) / static_cast<double>(*advertised_[level]) - 1) > 0.25;
   }
@@ -130,7 +134,7 @@ class Hierarchy {
     Measurement size{.value = static_cast<double>(level.bytes), .low = level.low_bytes, .high = level.high_bytes};
     if (busy_) size.flags.emplace_back(flag::busy);
     if (advertised_[number]) size.details.set("advertised_bytes", *advertised_[number]);
-    if (is_in_doubt(number, level.bytes)) size.flags.emplace_back(flag::unsure);
+    if (is_unsure(number, level.bytes)) size.flags.emplace_back(flag::unsure);
     add(name(number, "size"), params, size);
     add(name(number, "latency"), params, hit);
     if (miss.value <= hit.value)
@@ -150,7 +154,7 @@ class Hierarchy {
       const auto flagged = [&] {
         Measurement figure = observe();
         if (busy_) add_once(figure.flags, flag::busy);
-        if (figure.low == figure.high && is_in_doubt(number, cache.bytes)) add_once(figure.flags, flag::unsure);
+        if (figure.low == figure.high && is_unsure(number, cache.bytes)) add_once(figure.flags, flag::unsure);
         return figure;
       };
       if (bench_.wants(name(number, property))) bench_.add_or_skip(Value::Object{}, flagged, name(number, property));

@@ -1,3 +1,6 @@
+// The curve's logarithm is cut into flat pieces by a change-point search. A piece that is wide and flat enough, and
+// clearly slower than the one before, is a level, and the steepest climb after it marks its capacity.
+
 #include "measure/latency_curve.hpp"
 
 #include <algorithm>

@@ -8,7 +8,7 @@ namespace {
 
 // Beyond its queue's depth a driver blocks, and the time becomes the device's rather than the host's.
 constexpr int64_t max_batch = 256;
-constexpr int64_t graph_launches = 64;
+constexpr int64_t graph_launches = 64;  // enough to hide a graph's own cost
 
 // Launches of a kernel that counts them.
 class Counted {

@@ -1,3 +1,6 @@
+// Peak rates of matrix instructions. Operands are small whole numbers, so every sum is exact. Totals that no register
+// layout can change are checked first; the timed result must then be one round's result times the number of rounds.
+
 #include <algorithm>
 #include <numeric>
 
@@ -11,10 +14,10 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t matrix_groups_per_unit = 8;
-constexpr int64_t largest_small = 2;
-constexpr int64_t largest_random = 127;  // fills the fraction of bf16, and its sums are still exact in fp32
-constexpr double heating_share = 4;      // of the time of one figure
+constexpr int64_t matrix_groups_per_unit = 8;  // enough warps to keep every matrix unit busy
+constexpr int64_t largest_small = 2;           // exact even in fp4
+constexpr int64_t largest_random = 127;        // fills the fraction of bf16, and its sums are still exact in fp32
+constexpr double heating_share = 4;            // of the time of one figure
 
 using Numbers = std::vector<double>;
 

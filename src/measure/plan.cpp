@@ -11,11 +11,12 @@
 namespace rigfit {
 namespace {
 
-constexpr double quick_seconds = 5;
+// A device's default budgets. measure/budget divides them.
+constexpr double quick_seconds = 5;  // short enough for an installer or a first start
 constexpr double full_seconds = 60;
-constexpr double gemm_seconds = 300;
-constexpr double problem_seconds = 10;
-constexpr double max_share_each = 0.12;
+constexpr double gemm_seconds = 300;     // for the 45 default problems
+constexpr double problem_seconds = 10;   // by then a search has about used up its trials
+constexpr double max_share_each = 0.12;  // a longer time would not narrow one figure's interval
 
 template <class T>
 bool holds(const std::vector<T>& list, const T& item) {
@@ -48,7 +49,7 @@ std::vector<gemm::Problem> chosen_problems(const ProfileRequest& request) {
   std::vector<gemm::Problem> problems = gemm::chosen_problems(request.shapes, request.dtypes);
   if (has(chosen_figures(request), gemm::figure_name)) return problems;
   if (request.shapes.empty() && request.dtypes.empty()) return {};
-  throw InputError(0, "--shape and --dtype narrow gemm, which is not being measured; add --only gemm");
+  throw InputError(0, "a shape or a type narrows gemm, which is not among the chosen benchmarks");
 }
 
 std::vector<Backend> chosen_backends(const Strings& names) {
@@ -112,11 +113,12 @@ void validate(const ProfileRequest& request) {
 Plan plan_profile(const ProfileRequest& request, const Host& host) {
   Plan plan{.figures = chosen_figures(request),
             .problems = chosen_problems(request),
-            .is_quick_set = request.only.empty() && !request.full};
-  const Strings yardsticks = gemm::yardsticks_for(plan.problems);
+            .is_quick_set = request.only.empty() && !request.full,
+            .is_full_set = request.full};
+  const Strings roofline = gemm::roofline_benchmarks(plan.problems);
   for (const Benchmark& benchmark : all_benchmarks()) {
     const Strings names = benchmark.figure_names();
-    if (has(yardsticks, benchmark.name) ||
+    if (has(roofline, benchmark.name) ||
         std::find_first_of(names.begin(), names.end(), plan.figures.begin(), plan.figures.end()) != names.end())
       plan.benchmarks.emplace_back(benchmark.name);
   }
@@ -126,7 +128,7 @@ Plan plan_profile(const ProfileRequest& request, const Host& host) {
                                                                             : only_seconds);
   plan.most_seconds_per_problem = request.budget_seconds.value_or(problem_seconds);
   plan.most_seconds_each = max_share_each * request.budget_seconds.value_or(quick_seconds);
-  if (plan.figures == Strings{gemm::figure_name})  // the rest are only its yardsticks
+  if (plan.figures == Strings{gemm::figure_name})  // the rest only give its roofline
     plan.most_seconds_each = std::min(0.4, 0.02 * plan.budget_seconds);
   const std::vector<Backend> named = chosen_backends(request.backends);
   std::vector<Backend> unused = named;

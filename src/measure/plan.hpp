@@ -29,6 +29,7 @@ struct Plan {
   Strings figures;                      // the names that are wanted of them
   std::vector<gemm::Problem> problems;  // run last, in the time that is left
   bool is_quick_set = true;
+  bool is_full_set = false;
   double budget_seconds = 0;
   double most_seconds_each = 0;
   double most_seconds_per_problem = 0;

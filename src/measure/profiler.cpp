@@ -1,3 +1,7 @@
+// Devices are measured one after another, each by a worker process that is sent one step at a time. A schedule chooses
+// the steps and a budget gives them their time. A worker that hangs or crashes costs the step that it was on, and a new
+// one takes the next. At the end each benchmark's rounds are merged into one figure, whose interval earlier runs widen.
+
 #include "measure/profiler.hpp"
 
 #include <algorithm>
@@ -6,25 +10,17 @@
 #include "backends/compiler_folder.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
-#include "measure/assignment.hpp"
 #include "measure/benchmarks.hpp"
-#include "measure/gemm/race.hpp"
+#include "measure/gemm/benchmark.hpp"
 #include "measure/gemm/shares.hpp"
 #include "measure/intervals.hpp"
 #include "measure/schedule.hpp"
+#include "measure/worker.hpp"
 #include "model/recommend.hpp"
 #include "probe/pinning.hpp"
 
 namespace rigfit {
 namespace {
-
-// Of a device's budget. The rest is for probing and saving, and for a last sample that runs late.
-constexpr double gemm_aim = 0.92;
-constexpr double gemm_limit = 0.97;
-constexpr double others_share = 0.4;  // the most that the other benchmarks take from a GEMM that was asked for by name
-// Until when benchmarks are repeated.
-constexpr double rounds_share = 0.86;
-constexpr double rounds_share_before_gemm = 0.6;
 
 // One of the two is wrong, so it is no result.
 void withhold_figures_above_ceilings(Profile& profile) {
@@ -52,254 +48,234 @@ void finish_figures(Profile& profile, const std::vector<FigureHistory>& historie
   }
 }
 
-class Profiler {
- public:
-  Profiler(const Host& host, const ProfileRequest& request, const WorkerSetup& setup, const ShowProgress& progress)
-      : request_(request),
-        setup_(setup),
-        progress_(progress),
-        plan_(plan_profile(request, host)),
-        profile_{.stamp = Stamp::now(), .host = host, .notes = plan_.notes} {
-    for (const Target& target : plan_.targets) {
-      const Strings names = plan_.benchmarks_for(target.backends.front());
-      total_ += Schedule(plan_, names, 0).steps_planned() + std::ssize(plan_.problems);
-    }
-  }
+using ShowStep = std::function<void(int64_t steps_done, const std::string& doing)>;
 
-  Profile run(const std::vector<FigureHistory>& history) {
-    for (const Target& target : plan_.targets) {
-      if (!profile_.interrupted) measure(target);
+// The measuring of one target.
+class DeviceRun {
+ public:
+  DeviceRun(const Plan& plan, const Target& target, const ProfileRequest& request, const WorkerSetup& setup,
+            ShowStep show, Profile& profile)
+      : plan_(plan),
+        target_(target),
+        request_(request),
+        setup_(setup),
+        show_(std::move(show)),
+        profile_(profile),
+        benchmarks_(plan.benchmarks_for(backend_)),
+        budget_(plan, request.timeout_seconds),
+        schedule_(plan, benchmarks_, budget_.rounds_deadline()) {}
+
+  void run() {
+    if (!plan_.is_quick_set) skip_benchmarks_of_the_queue();
+    const std::optional<StepFailure> failure = run_steps();
+    for (const Schedule::Entry& entry : schedule_.entries()) {
+      const StepReply reply = entry.replies.empty() ? StepReply{.failure = failure} : entry.merged();
+      if (entry.problem) {
+        keep_problem(*entry.problem, reply);
+      } else {
+        keep_benchmark(entry.benchmark, reply);
+      }
     }
-    for (Skip& skip : profile_.skipped) {
-      if (skip.cause == SkipCause::out_of_time && request_.shapes.empty())
-        skip.reason += ", or ask for it with --shape";
-    }
-    finish_figures(profile_, history);
-    profile_.recommendation = recommend(profile_);
-    return std::move(profile_);
   }
 
  private:
-  void measure(const Target& target) {
-    const Device& device = *target.device;
-    started_ = now_seconds();
-    const Strings names = plan_.benchmarks_for(target.backends.front());
-    for (const std::string& name : plan_.is_quick_set ? Strings{} : plan_.benchmarks) {
-      if (!has(names, name))
-        profile_.skipped.push_back(
-            {Subject{device.id, Backend::cpu, name}, SkipCause::unsupported, "the CPU back end has no device queue"});
+  void skip(const std::string& name, const StepFailure& why, const Value& params = Value::Object{}) {
+    profile_.skipped.push_back({Subject{device_.id, backend_, name, params}, why.cause, why.reason});
+  }
+
+  void skip_benchmarks_of_the_queue() {
+    for (const std::string& name : plan_.benchmarks) {
+      if (!has(benchmarks_, name)) skip(name, {SkipCause::unsupported, "the CPU back end has no device queue"});
     }
-    if (names.empty()) return;
-    Assignment job{device, profile_.host.cpu(), target.backends.front(), plan_.seconds_each(names),
-                   Scope{plan_.figures, !plan_.is_quick_set}};
-    for (const std::string& name : gemm::yardsticks_for(plan_.problems)) add_once(job.scope.wanted, name);
-    if (const auto failure = run_benchmarks(target, names, job)) return skip_problems(job, plan_.problems, *failure);
-    if (!request_.full) {
-      started_ = std::max(started_, now_seconds() - others_share * plan_.budget_seconds);
-      first_figure_until_ = now_seconds() + request_.timeout_seconds;
-    }
-    job.problems = plan_.problems;
-    job.most_seconds_per_problem = plan_.most_seconds_per_problem;
-    job.scope.sweeps = false;
-    while (!job.problems.empty() && !profile_.interrupted) run_gemm_worker(job);
   }
 
   // Returns the failure, if the device did not open.
-  std::optional<StepFailure> run_benchmarks(const Target& target, const Strings& names, Assignment& job) {
-    const double share = plan_.problems.empty() ? rounds_share
-                         : request_.full        ? rounds_share_before_gemm
-                                                : others_share;
-    Schedule schedule(plan_, names, now_seconds() + seconds_until(share));
-    const int64_t done_before = done_;
-    std::optional<StepFailure> failure;
-    for (size_t choice = 0; schedule.step() && !profile_.interrupted;) {
-      const auto refusal = run_worker(job, schedule, done_before);
+  std::optional<StepFailure> run_steps() {
+    for (size_t choice = 0; next_step();) {
+      const auto refusal = run_worker();
       if (!refusal) continue;
       // One device's figures all come through one back end.
-      if (schedule.has_begun() || ++choice == target.backends.size()) {
-        failure = StepFailure{SkipCause::did_not_open, "cannot open the device: " + *refusal};
-        break;
-      }
-      profile_.notes.push_back(formatted("{} falls back from {} to {}: {}", job.device.name, name_of(job.backend),
-                                         name_of(target.backends[choice]), *refusal));
-      job.backend = target.backends[choice];
+      if (schedule_.has_begun() || ++choice == target_.backends.size())
+        return StepFailure{SkipCause::did_not_open, "cannot open the device: " + *refusal};
+      profile_.notes.push_back(formatted("{} falls back from {} to {}: {}", device_.name, name_of(backend_),
+                                         name_of(target_.backends[choice]), *refusal));
+      backend_ = target_.backends[choice];
     }
-    for (const Schedule::Entry& entry : schedule.entries())
-      keep(job, entry.benchmark, entry.answers.empty() ? Answer{.failure = failure} : entry.merged());
-    done_ = done_before + schedule.steps_planned();
-    return failure;
+    return std::nullopt;
   }
 
-  [[nodiscard]] double seconds_until(double share_of_budget) const {
-    return started_ + share_of_budget * plan_.budget_seconds - now_seconds();
-  }
-
-  [[nodiscard]] double seconds_for_gemm(double share_of_budget) const {
-    return std::max(seconds_until(share_of_budget), first_figure_until_ - now_seconds());
-  }
-
-  void skip_problems(const Assignment& job, const std::vector<gemm::Problem>& problems, const StepFailure& failure) {
-    for (const gemm::Problem& problem : problems)
-      profile_.skipped.push_back(
-          {Subject{job.device.id, job.backend, gemm::figure_name, problem.params(gemm::own_name)}, failure.cause,
-           failure.reason});
-    done_ += std::ssize(problems);
-  }
-
-  // Takes problems off the job until none is left or the worker is lost, which costs the one that it was on.
-  void run_gemm_worker(Assignment& job) {
-    job.problems_seconds = seconds_until(gemm_aim);
-    job.first_figure_seconds = gemm_aim * (first_figure_until_ - now_seconds());
-    if (seconds_for_gemm(gemm_aim) <= 0)
-      return skip_problems(job, std::exchange(job.problems, {}), {SkipCause::out_of_time, gemm::out_of_time});
-    const CompilerFolder folder(job.device, job.backend);
-    Worker worker = start_worker(job, folder);
-    const auto await_step = [&](const std::string& step, double seconds) {
-      Answer answer = await(worker, job, step, std::min(seconds, std::max(0.0, seconds_for_gemm(gemm_limit))));
-      if (answer.needs_restart && seconds_for_gemm(gemm_limit) <= 0)
-        answer.failure = StepFailure{SkipCause::out_of_time, gemm::out_of_time};
-      return answer;
-    };
-    const Answer opened = await_step("starting", request_.timeout_seconds);
-    if (profile_.interrupted) return;
-    if (opened.failure) return skip_problems(job, std::exchange(job.problems, {}), *opened.failure);
-    while (!job.problems.empty()) {
-      const gemm::Problem problem = job.problems.front();
-      const Answer answer = await_step(formatted("gemm {} {}", problem.shape(), name_of(problem.dtype)),
-                                       request_.timeout_seconds + plan_.most_seconds_per_problem +
-                                           gemm::slowest_healthy_seconds(problem, job.yardsticks));
-      if (profile_.interrupted) return;
-      job.problems.erase(job.problems.begin());
-      keep_gemm_rows(answer.findings);
-      if (answer.failure) {
-        skip_problems(job, {problem}, *answer.failure);
-      } else {
-        ++done_;
-      }
-      if (answer.needs_restart) return;
+  // Passes over what the budget no longer allows.
+  std::optional<Step> next_step() {
+    if (profile_.interrupted) return std::nullopt;
+    if (schedule_.step() && !schedule_.step()->product) drop_late_roofline();
+    std::optional<Step> step = schedule_.step();
+    if (!step || !step->product) return step;
+    if (!std::exchange(has_started_gemm_, true)) budget_.start_gemm();
+    while (step && !budget_.may_start_problem()) {
+      schedule_.record({.failure = StepFailure{SkipCause::out_of_time, gemm::out_of_time}}, 0);
+      step = schedule_.step();
     }
+    if (step) step->product->time = budget_.gemm_time();
+    return step;
   }
 
-  void keep_gemm_rows(const Findings& findings) {
-    if (!findings.measurements.empty()) first_figure_until_ = 0;
-    profile_.measurements.insert(profile_.measurements.end(), findings.measurements.begin(),
-                                 findings.measurements.end());
-    // A missing library or type is told once, not for every shape.
-    for (const Skip& skip : findings.skipped) {
-      const auto is_same = [&](const Skip& earlier) { return earlier.subject == skip.subject; };
-      if (std::none_of(profile_.skipped.begin(), profile_.skipped.end(), is_same)) profile_.skipped.push_back(skip);
+  void drop_late_roofline() {
+    if (plan_.figures != Strings{gemm::figure_name} || !schedule_.has_begun() || !budget_.is_gemm_due()) return;
+    profile_.notes.push_back(formatted("the budget left no time for {} on {}, so gemm's shares rest on fewer figures",
+                                       join(schedule_.end_rounds(), ", "), device_.name));
+  }
+
+  // Runs steps until none is left or the worker is lost. Returns why the device did not open.
+  std::optional<std::string> run_worker() {
+    const CompilerFolder folder(device_, backend_);
+    Worker worker = start_worker(folder);
+    const StepReply opened = await(worker, "starting", patience_with(*schedule_.step()));
+    if (profile_.interrupted) return std::nullopt;
+    if (opened.failure && opened.failure->cause == SkipCause::out_of_time) return std::nullopt;
+    if (opened.failure) return opened.failure->reason;
+    profile_.sensors.try_emplace(device_.id, opened.findings.sensors);
+    while (const auto step = next_step()) {
+      const double start = now_seconds();
+      worker.send(encode(*step));
+      const StepReply reply = await(worker, label_of(*step), patience_with(*step));
+      if (profile_.interrupted) break;
+      if (step->product && !reply.findings.measurements.empty()) budget_.note_gemm_figure();
+      schedule_.record(reply, now_seconds() - start);
+      if (reply.needs_restart) break;
     }
+    return std::nullopt;
   }
 
-  [[nodiscard]] Worker start_worker(const Assignment& job, const CompilerFolder& folder) const {
-    Assignment sent = job;
-    sent.scope.peers = peers_of(job);
-    EnvironmentChanges mask = slice_mask(sent.device, job.backend);
+  [[nodiscard]] Worker start_worker(const CompilerFolder& folder) const {
+    WorkerRequest sent{device_, profile_.host.cpu(), backend_, plan_.seconds_each(benchmarks_),
+                       Scope{plan_.figures, !plan_.is_quick_set, peers()}};
+    for (const std::string& name : gemm::roofline_benchmarks(plan_.problems)) add_once(sent.scope.wanted, name);
+    sent.times_sensors = !plan_.is_quick_set && !profile_.sensors.contains(device_.id);
+    EnvironmentChanges mask = slice_mask(sent.device, backend_);
     if (!mask.empty()) sent.scope.peers.clear();
     // Libraries get as many threads as our own kernels.
-    if (job.backend == Backend::cpu && job.device.compute_units)
-      mask["OMP_NUM_THREADS"] = std::to_string(*job.device.compute_units);
+    if (sent.backend == Backend::cpu && sent.device.compute_units)
+      mask["OMP_NUM_THREADS"] = std::to_string(*sent.device.compute_units);
     // Idle threads of MKL and OpenBLAS spin for 0.1 to 0.2 s, which each turn of GEMM would have to wait out. About 5
     // ms still bridges any gap between two products.
-    if (job.backend == Backend::cpu) mask.insert({{"KMP_BLOCKTIME", "5"}, {"OPENBLAS_THREAD_TIMEOUT", "24"}});
+    if (sent.backend == Backend::cpu) mask.insert({{"KMP_BLOCKTIME", "5"}, {"OPENBLAS_THREAD_TIMEOUT", "24"}});
     Value request = encode(sent);
     request.set("task", "measure");
     return {setup_, request, folder.added_to(mask)};
   }
 
-  // Runs steps until none is left or the worker is lost. Returns why the device did not open.
-  std::optional<std::string> run_worker(const Assignment& job, Schedule& schedule, int64_t done_before) {
-    const CompilerFolder folder(job.device, job.backend);
-    Worker worker = start_worker(job, folder);
-    const Answer opened = await(worker, job, "starting", patience_with(job, *schedule.step()));
-    if (profile_.interrupted) return std::nullopt;
-    if (opened.failure) return opened.failure->reason;
-    profile_.sensors.try_emplace(job.device.id, opened.findings.sensors);
-    while (const auto step = schedule.step()) {
-      const double start = now_seconds();
-      worker.send(encode(*step));
-      const Answer answer = await(worker, job, step->benchmark, patience_with(job, *step));
-      if (profile_.interrupted) break;
-      schedule.record(answer, now_seconds() - start);
-      done_ = done_before + schedule.steps_done();
-      drop_late_yardsticks(job, schedule);
-      if (answer.needs_restart) break;
-    }
-    return std::nullopt;
-  }
-
-  void drop_late_yardsticks(const Assignment& job, Schedule& schedule) {
-    if (plan_.figures != Strings{gemm::figure_name} || !schedule.step() || seconds_until(others_share) > 0) return;
-    profile_.notes.push_back(formatted("the budget left no time for {} on {}, so gemm's shares rest on fewer figures",
-                                       join(schedule.stop(), ", "), job.device.name));
-  }
-
   // Only those that are being measured: the user may have left a card out on purpose.
-  [[nodiscard]] std::map<std::string, int64_t> peers_of(const Assignment& job) const {
-    std::map<std::string, int64_t> peers;
+  [[nodiscard]] std::map<std::string, int64_t> peers() const {
+    std::map<std::string, int64_t> found;
     for (const Target& target : plan_.targets) {
       const Device& other = *target.device;
-      if (other.id == job.device.id || !other.is_gpu() || other.partition_kind == "mig" ||
-          !profile_.host.can_use(other, job.backend))
+      if (other.id == device_.id || !other.is_gpu() || other.partition_kind == "mig" ||
+          !profile_.host.can_use(other, backend_))
         continue;
-      if (const auto index = other.apis.at(job.backend).index) peers[other.id] = *index;
+      if (const auto index = other.apis.at(backend_).index) found[other.id] = *index;
     }
-    return peers;
+    return found;
+  }
+
+  static std::string label_of(const Step& step) {
+    if (!step.product) return step.benchmark;
+    return formatted("{} {} {}", step.benchmark, step.product->problem.shape(), name_of(step.product->problem.dtype));
   }
 
   // Sampling time that the user asked for is not a hang.
-  [[nodiscard]] double patience_with(const Assignment& job, const Step& step) const {
-    const double weight = job.scope.sweeps ? benchmark_named(step.benchmark).weight : 1;
+  [[nodiscard]] double patience_with(const Step& step) const {
+    if (step.product) {
+      const double seconds = request_.timeout_seconds + plan_.most_seconds_per_problem +
+                             gemm::slowest_healthy_seconds(step.product->problem, step.product->roofline);
+      return std::min(seconds, budget_.seconds_until_cutoff());
+    }
+    const double weight = plan_.is_quick_set ? 1 : benchmark_named(step.benchmark).weight;
     return request_.timeout_seconds + std::floor(step.seconds_each * weight);
   }
 
-  Answer await(Worker& worker, const Assignment& job, const std::string& step, double seconds) {
-    if (progress_) progress_(done_, total_, formatted("{} ({}): {}", job.device.name, name_of(job.backend), step));
+  StepReply await(Worker& worker, const std::string& doing, double seconds) {
+    show_(schedule_.steps_done(), formatted("{} ({}): {}", device_.name, name_of(backend_), doing));
     const Worker::Reply reply = worker.next(seconds);
+    if (reply.outcome == Worker::Outcome::message) return decoded<StepReply>(reply.message);
     if (reply.outcome == Worker::Outcome::cancelled) profile_.interrupted = true;
-    if (reply.outcome == Worker::Outcome::message) return decoded<Answer>(reply.message);
-    const SkipCause cause = reply.outcome == Worker::Outcome::timeout ? SkipCause::timeout : SkipCause::crashed;
-    return {.failure = StepFailure{cause, reply.reason}, .needs_restart = true};
+    StepFailure failure{SkipCause::crashed, reply.reason};
+    if (reply.outcome == Worker::Outcome::timeout) {
+      const bool was_cut_off = has_started_gemm_ && budget_.seconds_until_cutoff() <= 0;
+      failure = was_cut_off ? StepFailure{SkipCause::out_of_time, gemm::out_of_time}
+                            : StepFailure{SkipCause::timeout, reply.reason};
+    }
+    return {.failure = failure, .needs_restart = true};
   }
 
-  void keep(Assignment& job, const std::string& benchmark, const Answer& answer) {
-    Strings told;
+  void keep_benchmark(const std::string& benchmark, const StepReply& reply) {
+    Strings reported;
     const auto keep_rows = [&](const auto& rows, auto& kept) {
       for (const auto& row : rows) {
-        add_once(told, row.subject.name);
+        add_once(reported, row.subject.name);
         if (has(plan_.figures, row.subject.name)) kept.push_back(row);
       }
     };
-    keep_rows(answer.findings.measurements, profile_.measurements);
-    if (has(gemm::yardsticks_for(plan_.problems), benchmark)) {
-      for (const Measurement& figure : answer.findings.measurements) job.yardsticks.push_back(figure);
-    }
-    keep_rows(answer.findings.skipped, profile_.skipped);
-    if (!answer.failure) return;
+    keep_rows(reply.findings.measurements, profile_.measurements);
+    keep_rows(reply.findings.skipped, profile_.skipped);
+    if (!reply.failure) return;
     // A sweep that breaks off has figures and a skipped row of the same name.
     for (const std::string& name : benchmark_named(benchmark).figure_names()) {
-      if (has(plan_.figures, name) && (name == benchmark || !has(told, name)))
-        profile_.skipped.push_back(
-            {Subject{job.device.id, job.backend, name}, answer.failure->cause, answer.failure->reason});
+      if (has(plan_.figures, name) && (name == benchmark || !has(reported, name))) skip(name, *reply.failure);
     }
   }
 
+  void keep_problem(const gemm::Problem& problem, const StepReply& reply) {
+    const std::vector<Measurement>& figures = reply.findings.measurements;
+    profile_.measurements.insert(profile_.measurements.end(), figures.begin(), figures.end());
+    // A missing library or type is reported once, not for every shape.
+    for (const Skip& row : reply.findings.skipped) {
+      const auto is_same = [&](const Skip& earlier) { return earlier.subject == row.subject; };
+      if (std::none_of(profile_.skipped.begin(), profile_.skipped.end(), is_same)) profile_.skipped.push_back(row);
+    }
+    if (reply.failure) skip(gemm::figure_name, *reply.failure, problem.params(gemm::own_name));
+  }
+
+  const Plan& plan_;
+  const Target& target_;
   const ProfileRequest& request_;
   const WorkerSetup& setup_;
-  const ShowProgress& progress_;
-  Plan plan_;
-  Profile profile_;
-  double started_ = 0;             // on the current device
-  double first_figure_until_ = 0;  // until then, a GEMM without any figure outlasts the budget
-  int64_t done_ = 0;
-  int64_t total_ = 0;
+  ShowStep show_;
+  Profile& profile_;
+  const Device& device_ = *target_.device;
+  Backend backend_ = target_.backends.front();
+  Strings benchmarks_;
+  DeviceBudget budget_;
+  Schedule schedule_;
+  bool has_started_gemm_ = false;
 };
+
+int64_t steps_planned(const Plan& plan, const Target& target) {
+  return Schedule(plan, plan.benchmarks_for(target.backends.front()), 0).steps_planned();
+}
 
 }  // namespace
 
 Profile run_profile(const Host& host, const ProfileRequest& request, const WorkerSetup& worker,
                     const ShowProgress& progress, const std::vector<FigureHistory>& history) {
-  return Profiler(host, request, worker, progress).run(history);
+  const Plan plan = plan_profile(request, host);
+  Profile profile{.stamp = Stamp::now(), .host = host, .notes = plan.notes};
+  int64_t total = 0;
+  for (const Target& target : plan.targets) total += steps_planned(plan, target);
+  int64_t done = 0;
+  const ShowStep show = [&](int64_t steps_done, const std::string& doing) {
+    if (progress) progress(done + steps_done, total, doing);
+  };
+  for (const Target& target : plan.targets) {
+    if (profile.interrupted) break;
+    DeviceRun(plan, target, request, worker, show, profile).run();
+    done += steps_planned(plan, target);
+  }
+  for (Skip& skip : profile.skipped) {
+    if (skip.cause == SkipCause::out_of_time && request.shapes.empty()) skip.reason += ", or ask for this shape";
+  }
+  finish_figures(profile, history);
+  profile.recommendation = recommend(profile);
+  return profile;
 }
 
 }  // namespace rigfit

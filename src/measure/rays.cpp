@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t primitive_count = 4096;
 constexpr int64_t ray_count = 4096;
-constexpr int64_t ray_groups_per_unit = 16;
+constexpr int64_t ray_groups_per_unit = 16;   // rays differ in length, and many groups even that out
 constexpr int64_t max_turns = 4096;           // bounds the reference's cost
 constexpr int64_t loop_turns_per_ray = 2048;  // a CPU driver's traversal counts against its loop limit
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "measure/benchmarks.hpp"
+#include "measure/gemm/shares.hpp"
 #include "measure/intervals.hpp"
 
 namespace rigfit {
 namespace {
 
-constexpr int usual_rounds = 5;
+constexpr int usual_rounds = 5;               // the fewest of which a disturbed pair is a minority
 constexpr int most_rounds = 9;                // from here on, the interval leaves out the two extremes
 constexpr double least_round_seconds = 0.05;  // the kernel's counts cannot show other programs in less
 
@@ -28,35 +29,35 @@ bool has_subject(const std::vector<Row>& rows, const Subject& subject) {
 }
 
 // None if a round found it wrong, or if most rounds did not see it.
-std::optional<Measurement> figure_of(const Subject& subject, const std::vector<Answer>& answers) {
+std::optional<Measurement> figure_of(const Subject& subject, const std::vector<StepReply>& replies) {
   std::vector<Measurement> rounds;
-  for (const Answer& answer : answers) {
-    const auto& [measurements, skipped, sensors] = answer.findings;
+  for (const StepReply& reply : replies) {
+    const auto& [measurements, skipped, sensors] = reply.findings;
     if (std::any_of(skipped.begin(), skipped.end(), [&](const Skip& skip) { return refutes(skip, subject); }) &&
         !has_subject(measurements, subject))
       return std::nullopt;
     std::copy_if(measurements.begin(), measurements.end(), std::back_inserter(rounds),
                  [&](const Measurement& figure) { return figure.subject == subject; });
   }
-  if (2 * rounds.size() <= answers.size()) return std::nullopt;
+  if (2 * rounds.size() <= replies.size()) return std::nullopt;
   return merge_rounds(std::move(rounds));
 }
 
 }  // namespace
 
-Answer Schedule::Entry::merged() const {
-  if (answers.empty()) return {};
-  if (answers.size() == 1) return answers.front();
-  if (answers.back().failure) return {.failure = answers.back().failure};
+StepReply Schedule::Entry::merged() const {
+  if (replies.empty()) return {};
+  if (replies.size() == 1) return replies.front();
+  if (replies.back().failure) return {.failure = replies.back().failure};
   Findings all;
-  for (const Answer& answer : answers) {
-    for (const Measurement& round : answer.findings.measurements) {
+  for (const StepReply& reply : replies) {
+    for (const Measurement& round : reply.findings.measurements) {
       if (has_subject(all.measurements, round.subject)) continue;
-      if (auto figure = figure_of(round.subject, answers)) all.measurements.push_back(std::move(*figure));
+      if (auto figure = figure_of(round.subject, replies)) all.measurements.push_back(std::move(*figure));
     }
   }
-  for (const Answer& answer : answers) {
-    for (const Skip& skip : answer.findings.skipped) {
+  for (const StepReply& reply : replies) {
+    for (const Skip& skip : reply.findings.skipped) {
       if (!has_subject(all.measurements, skip.subject) && !has_subject(all.skipped, skip.subject))
         all.skipped.push_back(skip);
     }
@@ -72,19 +73,22 @@ Schedule::Schedule(const Plan& plan, const Strings& benchmarks, double deadline)
     entries_.push_back(
         {name, benchmark.kind != Benchmark::Kind::in_one_piece && is_asked_for(benchmark, plan) ? rounds : 1, {}});
   }
+  for (const gemm::Problem& problem : plan.problems)
+    entries_.push_back({.benchmark = gemm::figure_name, .problem = problem});
   choose_step(true);
 }
 
-void Schedule::record(Answer answer, double seconds) {
+void Schedule::record(StepReply reply, double seconds) {
   Entry& entry = entries_[position_++];
-  entry.answers.push_back(std::move(answer));
+  entry.replies.push_back(std::move(reply));
   entry.least_seconds = std::min(entry.least_seconds, seconds);
   choose_step(false);
 }
 
 bool Schedule::is_due(const Entry& entry) const {
-  if (entry.answers.empty()) return true;
-  const Answer& last = entry.answers.back();
+  if (entry.problem) return false;
+  if (entry.replies.empty()) return true;
+  const StepReply& last = entry.replies.back();
   if (entry.rounds == 1 || last.failure || last.findings.measurements.empty() ||
       now_seconds() + entry.least_seconds > deadline_)
     return false;
@@ -102,12 +106,29 @@ void Schedule::choose_step(bool starts_round) {
       return;
     }
   }
+  choose_problem();
+}
+
+void Schedule::choose_problem() {
+  const auto next = std::find_if(entries_.begin(), entries_.end(),
+                                 [](const Entry& entry) { return entry.problem && entry.replies.empty(); });
   step_.reset();
+  if (next == entries_.end()) return;
+  position_ = static_cast<size_t>(next - entries_.begin());
+  GemmStep product{.problem = *next->problem};
+  for (auto later = next + 1; later != entries_.end(); ++later) product.later.push_back(*later->problem);
+  const Strings needed = gemm::roofline_benchmarks({product.problem});
+  for (const Entry& entry : entries_) {
+    if (!has(needed, entry.benchmark)) continue;
+    StepReply merged = entry.merged();
+    for (Measurement& figure : merged.findings.measurements) product.roofline.push_back(std::move(figure));
+  }
+  step_ = Step{next->benchmark, seconds_each_, true, std::move(product)};
 }
 
 int64_t Schedule::steps_done() const {
   int64_t done = 0;
-  for (const Entry& entry : entries_) done += std::min<int64_t>(entry.rounds, std::ssize(entry.answers));
+  for (const Entry& entry : entries_) done += std::min<int64_t>(entry.rounds, std::ssize(entry.replies));
   return done;
 }
 
@@ -117,11 +138,12 @@ int64_t Schedule::steps_planned() const {
   return planned;
 }
 
-Strings Schedule::stop() {
-  step_.reset();
+Strings Schedule::end_rounds() {
+  round_ = most_rounds;
+  choose_problem();
   Strings unstarted;
   for (const Entry& entry : entries_) {
-    if (entry.answers.empty()) unstarted.push_back(entry.benchmark);
+    if (!entry.problem && entry.replies.empty()) unstarted.push_back(entry.benchmark);
   }
   return unstarted;
 }

@@ -3,10 +3,10 @@
 namespace rigfit {
 namespace {
 
-constexpr double launch_seconds = 50e-6;  // what the host may count on top, when nothing disturbs it
-constexpr double telling_seconds = 250e-6;
-constexpr double long_seconds = 2e-3;
-constexpr int most_short_in_a_row = 8;  // one says only that the host's thread was kept waiting
+constexpr double launch_seconds = 50e-6;    // what the host may count on top, when nothing disturbs it
+constexpr double telling_seconds = 250e-6;  // five launches, so agreement is no accident
+constexpr double long_seconds = 2e-3;       // no launch explains half of this
+constexpr int most_short_in_a_row = 8;      // one says only that the host's thread was kept waiting
 
 }  // namespace
 

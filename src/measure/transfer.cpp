@@ -8,8 +8,8 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t usual_bytes = 64 * MiB;
-constexpr int64_t most_copies = 256;
+constexpr int64_t usual_bytes = 64 * MiB;  // milliseconds on any link, which hides a copy's start
+constexpr int64_t most_copies = 256;       // within the depth of a driver's queue
 
 enum class Direction { to_device, to_host };
 

@@ -8,7 +8,7 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t remembered_runs = 20;
+constexpr size_t remembered_runs = 20;  // enough to show the scatter, and old states of the machine still fade
 
 std::string kernels_of(const Measurement& figure) {
   const Value* kernels = figure.details.is_object() ? figure.details.find("kernels") : nullptr;

@@ -124,8 +124,11 @@ Host assemble_host(Host machine, Device cpu, std::vector<SourceReport> reports) 
   Host host = std::move(machine);
   host.backends[Backend::cpu] = {};
   for (size_t i = 0; i < reports.size(); ++i) {
-    const auto backend = all_sources()[i].backend;
-    (backend ? host.backends[*backend] : host.sources[reports[i].source]) = reports[i].state;
+    if (const auto backend = all_sources()[i].backend) {
+      host.backends[*backend] = reports[i].state;
+    } else {
+      host.sources[reports[i].source] = reports[i].state;
+    }
     host.toolchains.insert(host.toolchains.end(), reports[i].toolchains.begin(), reports[i].toolchains.end());
   }
   complete_backends(host);

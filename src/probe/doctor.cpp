@@ -169,7 +169,7 @@ class Examination {
     const std::string evidence = formatted("{}: {}", name, state.reason);
     if (state.status == Status::timeout) {
       report({"timeout", "A driver did not answer, so what it offers is unknown", evidence,
-              "Try a longer --timeout. If it still hangs, look at the kernel log; the machine may need a reboot."});
+              "Try a longer timeout. If it still hangs, look at the kernel log; the machine may need a reboot."});
     } else if (state.status == Status::crashed) {
       report({"crashed", "A driver crashed", evidence,
               "Update or remove that driver. Programs that load it may crash too."});

@@ -10,9 +10,9 @@
 namespace rigfit {
 namespace {
 
-constexpr double max_growth = 8;  // so that one misleadingly short run cannot lead to a watchdog reset
-constexpr size_t fewest_samples = 5;
-constexpr size_t samples_before_early_stop = 20;
+constexpr double max_growth = 8;                  // so that one misleadingly short run cannot lead to a watchdog reset
+constexpr size_t fewest_samples = 5;              // the median then survives two disturbed ones
+constexpr size_t samples_before_early_stop = 20;  // with fewer, an interval is often narrow by luck
 
 double checked(double seconds) {
   if (std::isfinite(seconds) && seconds > 0) return seconds;

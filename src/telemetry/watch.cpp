@@ -13,7 +13,7 @@ Watch::Watch(Telemetry& telemetry) : telemetry_(telemetry) {
 }
 
 void Watch::sample() {
-  if (now_seconds() >= next_look_) take_reading();
+  if (now_seconds() >= next_sample_) take_reading();
 }
 
 void Watch::take_reading() {
@@ -21,14 +21,14 @@ void Watch::take_reading() {
   constexpr double gap_per_cost = 20;
   const double started = now_seconds();
   readings_.push_back(telemetry_.read());
-  next_look_ = started + std::max(least_gap_seconds, gap_per_cost * (now_seconds() - started));
+  next_sample_ = started + std::max(least_gap_seconds, gap_per_cost * (now_seconds() - started));
 }
 
 void Watch::annotate(Measurement& measurement) {
   if (readings_.empty()) take_reading();
   TelemetrySummary summary{.samples = std::ssize(readings_)};
   std::map<Sensed, double> counts;
-  double told = 0;
+  double reported = 0;
   double throttled = 0;
   for (const Reading& reading : readings_) {
     for (const auto& [what, value] : reading.values) {
@@ -38,13 +38,13 @@ void Watch::annotate(Measurement& measurement) {
                std::max(range.max, value)};
     }
     if (!reading.throttle_reasons) continue;
-    ++told;
+    ++reported;
     if (!reading.throttle_reasons->empty()) ++throttled;
     for (const std::string& reason : *reading.throttle_reasons) add_once(summary.throttle_reasons, reason);
   }
-  if (told > 0) summary.throttled_share = throttled / told;
+  if (reported > 0) summary.throttled_share = throttled / reported;
   if (throttled > 0) add_once(measurement.flags, flag::throttled);
-  if (told > 0 || !summary.readings.empty()) measurement.telemetry = std::move(summary);
+  if (reported > 0 || !summary.readings.empty()) measurement.telemetry = std::move(summary);
 }
 
 }  // namespace rigfit

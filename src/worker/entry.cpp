@@ -1,6 +1,6 @@
 #include "worker/entry.hpp"
 
-#include "measure/assignment.hpp"
+#include "measure/worker.hpp"
 #include "probe/probe.hpp"
 #include "telemetry/monitor.hpp"
 #include "tune/execution.hpp"

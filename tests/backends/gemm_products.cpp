@@ -36,16 +36,16 @@ int64_t setting(const char* name, int64_t usual) {
   return parse_integer(environment_variable(name).value_or("")).value_or(usual);
 }
 
-void expect_right(Contender& contender, Executor& executor, Matrices& matrices, const Value& config) {
-  SCOPED_TRACE(json_line(matrices.operands().problem.params(contender.name())) + json_line(config));
-  contender.prepare(matrices.operands(), config);
+void expect_right(Implementation& implementation, Executor& executor, Matrices& matrices, const Value& config) {
+  SCOPED_TRACE(json_line(matrices.operands().problem.params(implementation.name())) + json_line(config));
+  implementation.prepare(matrices.operands(), config);
   matrices.poison_product();
-  contender.enqueue(1);
+  implementation.enqueue(1);
   executor.wait();
   double error = 0;
   EXPECT_NO_THROW(error = matrices.checked_error());
   const Problem& problem = matrices.operands().problem;
-  const double explained = contender.explained_error(problem, config);
+  const double explained = implementation.explained_error(problem, config);
   EXPECT_LT(error, problem.k > 1000 ? 1e-4 : 3e-6);
   // On few elements, the error is luck.
   if (explained > 0 && matrices.checked_elements() >= 200) {
@@ -53,11 +53,11 @@ void expect_right(Contender& contender, Executor& executor, Matrices& matrices, 
   }
 }
 
-void expect_drawn_ones_right(Contender& contender, Executor& executor, Matrices& matrices, Random& random) {
-  const tune::Space space = contender.space(matrices.operands().problem);
+void expect_drawn_ones_right(Implementation& implementation, Executor& executor, Matrices& matrices, Random& random) {
+  const tune::Space space = implementation.space(matrices.operands().problem);
   for (int64_t draws = setting("RIGFIT_TEST_GEMM_DRAWS", 0); draws > 0; --draws) {
     try {
-      expect_right(contender, executor, matrices, space.config_at(space.draw(random, 1000).value()));
+      expect_right(implementation, executor, matrices, space.config_at(space.draw(random, 1000).value()));
     } catch (const Rejected& rejected) {
       EXPECT_EQ(rejected.status(), TrialStatus::over_limit) << rejected.what();
     }
@@ -68,14 +68,14 @@ void expect_drawn_ones_right(Contender& contender, Executor& executor, Matrices&
 
 void expect_every_copy_of_b_used(Backend backend, Executor& executor, const Device& device) {
   const Problem problem{3, 8, 8};
-  const Lineup lineup = lineup_of(backend, executor, device);
-  for (const auto& contender : lineup.contenders) {
-    if (contender->why_not(problem)) continue;
-    SCOPED_TRACE(contender->name());
+  const Implementations implementations = implementations_of(backend, executor, device);
+  for (const auto& implementation : implementations.available) {
+    if (implementation->why_not(problem)) continue;
+    SCOPED_TRACE(implementation->name());
     Matrices matrices(executor, problem);
     matrices.rotate_b(executor, 2);
     try {
-      contender->prepare(matrices.operands(), contender->first_guess(problem));
+      implementation->prepare(matrices.operands(), implementation->first_guess(problem));
     } catch (const Error& error) {
       if (error.failure() == Failure::absent) GTEST_SKIP() << error.what();  // no compiler
       throw;
@@ -84,7 +84,7 @@ void expect_every_copy_of_b_used(Backend backend, Executor& executor, const Devi
     poison(*matrices.operands().b, 0, problem.k * problem.n * problem.element_bytes());
     int wrong = 0;
     for (int product = 0; product < 4; ++product) {
-      contender->enqueue(1);
+      implementation->enqueue(1);
       try {
         EXPECT_LT(matrices.checked_error(), 3e-6);
       } catch (const Error&) {
@@ -96,7 +96,7 @@ void expect_every_copy_of_b_used(Backend backend, Executor& executor, const Devi
 }
 
 void expect_right_products(Backend backend, Executor& executor, const Device& device) {
-  const Lineup lineup = lineup_of(backend, executor, device);
+  const Implementations implementations = implementations_of(backend, executor, device);
   Random random(1);
   int64_t checked = 0;
   for (const auto& [problem, split_k, has_large_tiles] :
@@ -105,20 +105,20 @@ void expect_right_products(Backend backend, Executor& executor, const Device& de
     Strings done;
     // It compiles for seconds, so it gets one shape, and none in a shortened run.
     if (problem != cases[3].problem) done.emplace_back("CLBlast");
-    for (const auto& contender : lineup.contenders) {
-      if (has(done, contender->name()) || contender->why_not(problem)) continue;
-      done.push_back(contender->name());
-      Value config = contender->first_guess(has_large_tiles ? Problem{4096, 4096, 4096, problem.dtype} : problem);
-      if (contender->name() == own_name) config.set("split_k", split_k);
+    for (const auto& implementation : implementations.available) {
+      if (has(done, implementation->name()) || implementation->why_not(problem)) continue;
+      done.push_back(implementation->name());
+      Value config = implementation->first_guess(has_large_tiles ? Problem{4096, 4096, 4096, problem.dtype} : problem);
+      if (implementation->name() == own_name) config.set("split_k", split_k);
       try {
-        expect_right(*contender, executor, matrices, config);
+        expect_right(*implementation, executor, matrices, config);
       } catch (const Error& error) {
         if (error.failure() == Failure::absent) GTEST_SKIP() << error.what();  // no compiler
-        if (contender->name() == own_name || dynamic_cast<const Rejected*>(&error) == nullptr) throw;
+        if (implementation->name() == own_name || dynamic_cast<const Rejected*>(&error) == nullptr) throw;
       }
-      if (contender->name() != own_name) continue;
+      if (implementation->name() != own_name) continue;
       ++checked;
-      expect_drawn_ones_right(*contender, executor, matrices, random);
+      expect_drawn_ones_right(*implementation, executor, matrices, random);
     }
   }
   EXPECT_GT(checked, 0);

@@ -93,7 +93,9 @@ TEST_F(ProfileGemm, ASpentBudgetLeavesTheFirstFigureAndAReasonForEveryOtherDefau
   EXPECT_EQ(std::count_if(profile.measurements.begin(), profile.measurements.end(), is_ours), 1);
   ASSERT_EQ(std::count_if(profile.skipped.begin(), profile.skipped.end(), is_ours), 14);
   EXPECT_EQ(profile.skipped.back().subject.params.at("k"), Value(22016));
-  EXPECT_THAT(profile.skipped.back().reason, AllOf(HasSubstr("does not fit the time"), HasSubstr("with --shape")));
+  EXPECT_EQ(profile.skipped.back().cause, SkipCause::out_of_time);
+  EXPECT_THAT(profile.skipped.back().reason,
+              AllOf(HasSubstr("does not fit the time"), HasSubstr("ask for this shape")));
   EXPECT_THAT(profile.notes, Contains(HasSubstr("no time for bandwidth.read")));
 }
 
@@ -102,7 +104,7 @@ TEST_F(ProfileGemm, AGivenShapeIsMeasuredOnAnyBudgetAndNobodyIsToldToGiveItAgain
       measure({"--shape", "7x13x1", "--shape", "900x900x900", "--dtype", "fp32", "--budget", "1ms"});
   EXPECT_NE(row_of(profile.measurements, "rigfit", 7), nullptr);
   ASSERT_NE(row_of(profile.skipped, "rigfit", 900), nullptr);
-  EXPECT_THAT(row_of(profile.skipped, "rigfit", 900)->reason, ::testing::EndsWith("raise --budget"));
+  EXPECT_THAT(row_of(profile.skipped, "rigfit", 900)->reason, ::testing::EndsWith("raise the budget"));
 }
 
 TEST_F(ProfileGemm, BadShapesAndTypesAreNamed) {
@@ -115,7 +117,7 @@ TEST_F(ProfileGemm, BadShapesAndTypesAreNamed) {
   EXPECT_THAT(refusal("--shape", "64x0x64"), HasSubstr("N must be a whole number from 1"));
   EXPECT_THAT(refusal("--shape", "1x1x99999999999999999999"), HasSubstr("K must be"));
   EXPECT_THAT(refusal("--dtype", "fp64"), HasSubstr("unknown type 'fp64'"));
-  EXPECT_THAT(refusal("--shape", "8x8x8", "compute.*"), HasSubstr("add --only gemm"));
+  EXPECT_THAT(refusal("--shape", "8x8x8", "compute.*"), HasSubstr("not among the chosen benchmarks"));
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "base/format.hpp"
 #include "faults/gates.hpp"
 #include "faults/sweep.hpp"
-#include "measure/assignment.hpp"
 #include "measure/profiler.hpp"
+#include "measure/worker.hpp"
 #include "model/tuning.hpp"
 #include "probe/probe.hpp"
 #include "telemetry/monitor.hpp"
@@ -144,21 +144,22 @@ class VendorFaults : public FaultSweep {
   // Straight to a worker, since a profile would spend its whole budget on the search.
   Work multiplying(Backend backend) {
     const auto run = [=, this](double timeout_seconds) {
-      Assignment job{*first_with(backend), host.cpu(), backend, 0.01};
-      job.problems = {{8, 8, 8, Number::fp32}};
-      job.problems_seconds = 120;
-      job.most_seconds_per_problem = 0.02;
+      WorkerRequest job{*first_with(backend), host.cpu(), backend, 0.01};
       Value request = encode(job);
       request.set("task", "measure");
       Worker child(worker_with_own_folder(), request);
-      Answer answer;
-      for (int step = 0; step < 2 && answer.failure.empty(); ++step) {
+      StepReply answer;
+      const GemmStep product{.problem = {8, 8, 8, Number::fp32}, .time = {.left = 120, .per_problem = 0.02}};
+      for (int step = 0; step < 2 && !answer.failure; ++step) {
+        if (step == 1)
+          child.send(encode(Step{.benchmark = gemm::figure_name, .seconds_each = 0.01, .product = product}));
         const Worker::Reply reply = child.next(timeout_seconds);
-        answer = reply.outcome == Worker::Outcome::message ? decoded<Answer>(reply.message)
-                                                           : Answer{.failure = reply.reason};
+        answer = reply.outcome == Worker::Outcome::message
+                     ? decoded<StepReply>(reply.message)
+                     : StepReply{.failure = StepFailure{SkipCause::crashed, reply.reason}};
       }
       Told told = figures_of(answer.findings.measurements, answer.findings.skipped);
-      told.losses += answer.failure;
+      if (answer.failure) told.losses += answer.failure->reason;
       return told;
     };
     return {run};

@@ -13,7 +13,7 @@
 #include "expr/reasoning.hpp"
 #include "expr/text_template.hpp"
 #include "fuzz/targets.hpp"
-#include "measure/assignment.hpp"
+#include "measure/worker.hpp"
 #include "platform/processors.hpp"
 #include "probe/assemble.hpp"
 #include "probe/doctor.hpp"
@@ -126,7 +126,7 @@ void use_source_reports(const Value& messages) {
 void use_messages(std::string_view input) {
   const Value messages = parse_json(input);
   if (const Value* reports = messages.find("probe")) use_source_reports(*reports);
-  if (const Value* answer = messages.find("measure")) encode(decoded<Answer>(*answer));
+  if (const Value* answer = messages.find("measure")) encode(decoded<StepReply>(*answer));
   if (const Value* run = messages.find("command")) encode(decoded<tune::Execution>(*run));
   if (const Value* report = messages.find("kernel")) encode(decoded<tune::KernelReport>(*report));
   if (const Value* reading = messages.find("monitor")) encode(decoded<Reading>(*reading));

@@ -1,8 +1,9 @@
 #include <thread>
 
 #include "backends/cpu/executor.hpp"
-#include "measure/gemm/race.hpp"
+#include "measure/gemm/benchmark.hpp"
 #include "measure/gemm/shares.hpp"
+#include "measure/trial_timer.hpp"
 #include "probe/cpu.hpp"
 #include "support/support.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 using gemm::Problem;
 
 // Multiplies in float64, with the flaw that its configuration names. Only the sound one dawdles.
-class Flawed final : public gemm::Contender {
+class Flawed final : public gemm::Implementation {
  public:
   Flawed(std::string name, Value::Array flaws) : name_(std::move(name)), flaws_(std::move(flaws)) {}
 
@@ -64,15 +65,17 @@ class Flawed final : public gemm::Contender {
   gemm::Operands operands_;
 };
 
-class GemmRace : public ::testing::Test {
+class GemmProblem : public ::testing::Test {
  protected:
-  void enter(const std::string& name, const Value::Array& flaws) {
-    lineup.contenders.push_back(std::make_unique<Flawed>(name, flaws));
+  void offer(const std::string& name, const Value::Array& flaws) {
+    implementations.available.push_back(std::make_unique<Flawed>(name, flaws));
   }
-  Findings race(const Problem& problem = {101, 103, 16}, gemm::Allowance allowance = {1.5, 60}) {
-    gemm::race(bench, lineup, problem, allowance);
+  Findings measure(const Problem& problem = {101, 103, 16}, const ProblemBudget& budget = {1.5, 60}) {
+    gemm::measure_problem(bench, implementations, problem, budget);
     return std::exchange(bench.findings, {});
   }
+  // No search runs into this, so each ends only when it has tried every configuration.
+  static ProblemBudget ample() { return {1e6, 1e6}; }
   std::string why_skipped(const Findings& findings) {
     EXPECT_THAT(findings.measurements, IsEmpty());
     return findings.skipped.empty() ? "" : findings.skipped.front().reason;
@@ -80,13 +83,13 @@ class GemmRace : public ::testing::Test {
 
   std::unique_ptr<Executor> executor = open_cpu(chosen_instruction_set());
   Bench bench{*executor, read_cpu(Sysroot()), read_cpu(Sysroot()), {}};
-  gemm::Lineup lineup;
+  gemm::Implementations implementations;
 };
 
-TEST_F(GemmRace, ACandidateThatIsFastAndWrongNeverWins) {
-  enter("library", {"none"});
-  enter("rigfit", {"edge", "syntax", "hole", "sloppy", "none"});
-  const Findings findings = race({101, 103, 16}, {4, 60});
+TEST_F(GemmProblem, ACandidateThatIsFastAndWrongNeverWins) {
+  offer("library", {"none"});
+  offer("rigfit", {"edge", "syntax", "hole", "sloppy", "none"});
+  const Findings findings = measure({101, 103, 16}, ample());
   ASSERT_EQ(findings.measurements.size(), 2);
   const Measurement& ours = findings.measurements.front();
   EXPECT_EQ(ours.subject.params, (Problem{101, 103, 16}.params("rigfit")));
@@ -95,26 +98,26 @@ TEST_F(GemmRace, ACandidateThatIsFastAndWrongNeverWins) {
   EXPECT_NEAR(ours.details.at("error").number(), 2.5e-8, 1e-8);  // one rounding to fp32
 }
 
-TEST_F(GemmRace, AnErrorThatTheArithmeticExplainsIsAcceptedBesideAMoreExactLibrary) {
-  enter("library", {"none"});
-  enter("rigfit", {"truncating"});
-  const Findings findings = race({101, 103, 16}, {0.1, 60});
+TEST_F(GemmProblem, AnErrorThatTheArithmeticExplainsIsAcceptedBesideAMoreExactLibrary) {
+  offer("library", {"none"});
+  offer("rigfit", {"truncating"});
+  const Findings findings = measure({101, 103, 16}, {0.1, 60});
   ASSERT_EQ(findings.measurements.size(), 2);
   EXPECT_GT(findings.measurements[0].details.at("error").number(),
             2 * findings.measurements[1].details.at("error").number());
 }
 
-TEST_F(GemmRace, TheSearchTellsAContenderWhatToCompileAhead) {
-  enter("rigfit", {"none", "sloppy", "truncating"});
-  race({101, 103, 16}, {4, 60});
-  EXPECT_THAT(static_cast<Flawed&>(*lineup.contenders.front()).foretold, Not(IsEmpty()));
+TEST_F(GemmProblem, TheSearchTellsAnImplementationWhatToCompileAhead) {
+  offer("rigfit", {"none", "sloppy", "truncating"});
+  measure({101, 103, 16}, ample());
+  EXPECT_THAT(static_cast<Flawed&>(*implementations.available.front()).foretold, Not(IsEmpty()));
 }
 
-TEST_F(GemmRace, EachFlawIsNamedAndCostsOnlyItsOwnRow) {
-  enter("rigfit", {"sloppy"});
-  for (const char* flaw : {"edge", "hole", "syntax", "none"}) enter(flaw, {flaw});
-  lineup.missing.push_back({"absent", "not installed"});
-  const Findings findings = race({101, 103, 16}, {0.1, 60});
+TEST_F(GemmProblem, EachFlawIsNamedAndCostsOnlyItsOwnRow) {
+  offer("rigfit", {"sloppy"});
+  for (const char* flaw : {"edge", "hole", "syntax", "none"}) offer(flaw, {flaw});
+  implementations.missing.push_back({"absent", SkipCause::absent, "not installed"});
+  const Findings findings = measure({101, 103, 16}, {0.1, 60});
   std::map<std::string, std::string> reasons;
   for (const Skip& skip : findings.skipped) reasons[skip.subject.params.at("implementation").text()] = skip.reason;
   EXPECT_THAT(reasons["rigfit"], HasSubstr("more than twice the library's"));
@@ -126,11 +129,29 @@ TEST_F(GemmRace, EachFlawIsNamedAndCostsOnlyItsOwnRow) {
   EXPECT_EQ(findings.measurements.front().details.find("winner"), nullptr);
 }
 
-TEST_F(GemmRace, WhatDoesNotFitIsSkippedWithThatReason) {
-  enter("rigfit", {"none"});
-  EXPECT_THAT(why_skipped(race({1 << 30, 1 << 30, 1 << 30})), HasSubstr("does not fit the memory"));
-  EXPECT_EQ(why_skipped(race({4096, 4096, 4096}, {1, 1})), gemm::out_of_time);
-  EXPECT_EQ(why_skipped(race({8, 8, 8, Number::bf16})), "only fp32");
+TEST_F(GemmProblem, WhatDoesNotFitIsSkippedWithThatReason) {
+  offer("rigfit", {"none"});
+  EXPECT_THAT(why_skipped(measure({1 << 30, 1 << 30, 1 << 30})), HasSubstr("does not fit the memory"));
+  EXPECT_EQ(why_skipped(measure({4096, 4096, 4096}, {1, 1})), gemm::out_of_time);
+  EXPECT_EQ(why_skipped(measure({8, 8, 8, Number::bf16})), "only fp32");
+}
+
+TEST(TrialTimer, StopsTimingACandidateThatIsFarBehind) {
+  for (const auto statistic : {TrialTiming::Statistic::least, TrialTiming::Statistic::median}) {
+    int batches = 0;
+    const auto slow = [&] {
+      ++batches;
+      return 3.0;
+    };
+    EXPECT_EQ(time_trial(slow, {statistic, 1e6, 2}, 1.0), 3.0);
+    EXPECT_LE(batches, 2);
+  }
+}
+
+TEST(TrialTimer, AMedianIsNotTheOneLuckyBatch) {
+  int batches = 0;
+  const auto lucky_at_first = [&] { return batches++ == 0 ? 1.0 : 2.0; };
+  EXPECT_EQ(time_trial(lucky_at_first, {TrialTiming::Statistic::median, 1e-3, 2}, 1.0), 2.0);
 }
 
 TEST(GemmShares, ComeFromDenseFiguresWithFp32SumsAndTheRooflineFromTheBytesMoved) {

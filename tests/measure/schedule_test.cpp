@@ -7,12 +7,12 @@ namespace {
 
 class Rounds : public ::testing::Test {
  protected:
-  static Answer answer(const std::string& name, const Strings& flags = {}) {
+  static StepReply answer(const std::string& name, const Strings& flags = {}) {
     return {.findings = {.measurements = {{.subject = {.name = name}, .value = 100, .unit = "B/s", .flags = flags}}}};
   }
 
   // The first letter of each step after "bandwidth.", in capitals where it starts a round.
-  std::string run(const std::function<Answer(const std::string&, int)>& reply, double seconds_left = 1000) {
+  std::string run(const std::function<StepReply(const std::string&, int)>& reply, double seconds_left = 1000) {
     const Strings names = {"bandwidth.read", "bandwidth.write"};
     const Plan plan{.benchmarks = names, .figures = names, .budget_seconds = 5, .most_seconds_each = 0.5};
     schedule.emplace(plan, names, now_seconds() + seconds_left);
@@ -43,16 +43,37 @@ TEST_F(Rounds, GoOnForAFigureUntilItSettles) {
   EXPECT_THAT(schedule->entries().back().merged().findings.measurements.at(0).flags, IsEmpty());
 }
 
+TEST_F(Rounds, AreFollowedByEachProblemOnceWithTheirFiguresAsItsRoofline) {
+  const Strings names = {"bandwidth.read", "bandwidth.write"};
+  const Plan plan{.benchmarks = names,
+                  .figures = names,
+                  .problems = {{1, 1, 1}, {2, 2, 2}},
+                  .budget_seconds = 5,
+                  .most_seconds_each = 0.5};
+  schedule.emplace(plan, names, now_seconds() + 1000);
+  for (int step = 0; step < 10; ++step) schedule->record(answer(schedule->step().value().benchmark), 1);
+  for (const int64_t side : {1, 2}) {
+    const GemmStep product = schedule->step().value().product.value();
+    EXPECT_EQ(product.problem.m, side);
+    EXPECT_EQ(product.later.size(), 2 - side);
+    ASSERT_EQ(product.roofline.size(), 1);
+    EXPECT_EQ(product.roofline.front().subject.name, "bandwidth.read");
+    schedule->record(answer("gemm"), 1);
+  }
+  EXPECT_FALSE(schedule->step());
+  EXPECT_EQ(schedule->steps_done(), schedule->steps_planned());
+}
+
 TEST_F(Rounds, OneThatGoesWrongTakesTheFigureWithIt) {
   const std::string wrong = "word 7 differs";
   run([&](const std::string& name, int round) {
     if (round != 2) return answer(name);
     return name == "bandwidth.read"
-               ? Answer{.failure = StepFailure{SkipCause::wrong_result, wrong}}
-               : Answer{.findings = {.skipped = {{{.name = name}, SkipCause::wrong_result, wrong}}}};
+               ? StepReply{.failure = StepFailure{SkipCause::wrong_result, wrong}}
+               : StepReply{.findings = {.skipped = {{{.name = name}, SkipCause::wrong_result, wrong}}}};
   });
-  const Answer read = schedule->entries().front().merged();
-  const Answer write = schedule->entries().back().merged();
+  const StepReply read = schedule->entries().front().merged();
+  const StepReply write = schedule->entries().back().merged();
   EXPECT_EQ(read.failure.value().reason, wrong);
   EXPECT_EQ(write.findings.skipped.at(0).reason, wrong);
   EXPECT_EQ(read.findings.measurements.size() + write.findings.measurements.size(), 0);

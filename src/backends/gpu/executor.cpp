@@ -45,8 +45,9 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
   std::vector<MatrixKernel> load_matrix_kernels(Number input) override {
     const bool nvidia = calls_.api == Api::CUDA;
     const auto program = nvidia ? PortableProgram::nvidia_matrices() : PortableProgram::amd_matrices();
+    const auto instructions = nvidia ? nvidia_matrix_instructions() : amd_matrix_instructions();
     std::vector<MatrixKernel> found;
-    for (const MatrixInstruction& instruction : nvidia ? nvidia_matrix_instructions() : amd_matrix_instructions()) {
+    for (const MatrixInstruction& instruction : instructions) {
       if (Kernel* kernel = instruction.takes(input) ? find(program, instruction.kernel_name()) : nullptr)
         found.push_back({kernel, instruction, capabilities_.group_size / instruction.lanes * instruction.chains});
     }

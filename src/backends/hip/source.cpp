@@ -18,7 +18,8 @@ std::optional<std::vector<KernelParameter>> parameters_in(std::string_view image
   for (const Value& kernel : metadata.at("amdhsa.kernels").items()) {
     if (kernel.at(".name").text() != symbol) continue;
     std::vector<KernelParameter> parameters;
-    for (const Value& argument : kernel.find(".args") != nullptr ? kernel.at(".args").items() : Value::Array{}) {
+    if (kernel.find(".args") == nullptr) return parameters;
+    for (const Value& argument : kernel.at(".args").items()) {
       const std::string& kind = argument.at(".value_kind").text();
       if (!kind.starts_with("hidden_"))
         parameters.push_back({kind == "by_value" ? KernelParameter::Kind::value : KernelParameter::Kind::buffer,

@@ -11,7 +11,7 @@ namespace {
 constexpr double longest_spin_seconds = 0.5;  // Intel's OpenMP spins for 0.2 s
 
 // A library may have several routines for one product. Its one parameter chooses, so it is met at its best.
-class CpuLibrary : public Contender {
+class CpuLibrary : public Implementation {
  public:
   CpuLibrary(std::string name, cpu::Cores& cores) : name_(std::move(name)), cores_(cores) {}
 
@@ -112,15 +112,15 @@ class OneDnn final : public CpuLibrary {
 
 }  // namespace
 
-void add_cpu_libraries(Lineup& lineup, cpu::Cores& cores) {
+void add_cpu_libraries(Implementations& implementations, cpu::Cores& cores) {
   const auto add_cblas = [&](const char* name, blas::Cblas (*open)(int)) {
-    lineup.try_add(
+    implementations.try_add(
         name, [&] { return std::make_unique<CblasLibrary>(name, cores, open(static_cast<int>(cores.team().size()))); });
   };
   add_cblas("OpenBLAS", blas::Cblas::openblas);
   // MKL makes its OpenMP runtime global. Loaded later, it would take over half of oneDNN's lazily bound calls.
   add_cblas("MKL", blas::Cblas::mkl);
-  lineup.try_add("oneDNN", [&] { return std::make_unique<OneDnn>(cores); });
+  implementations.try_add("oneDNN", [&] { return std::make_unique<OneDnn>(cores); });
   wait_for_other_threads_to_sleep(longest_spin_seconds);
 }
 

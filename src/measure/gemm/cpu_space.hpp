@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/gemm/kernels.hpp"
-#include "measure/gemm/contender.hpp"
+#include "measure/gemm/implementation.hpp"
 
 // The configurations of our CPU GEMM that are worth trying on a shape.
 namespace rigfit::gemm {

@@ -11,10 +11,10 @@
 namespace rigfit::gemm {
 namespace {
 
-constexpr int64_t usual_units = 32;  // Vulkan does not always tell
-constexpr int64_t shortest_part = 64;
-constexpr int64_t most_summing_groups = 4096;
-constexpr int first_shader_constant = 3;  // after the block's sides
+constexpr int64_t usual_units = 32;            // Vulkan does not always tell
+constexpr int64_t shortest_part = 64;          // of K; adding up shorter parts costs more than splitting gains
+constexpr int64_t most_summing_groups = 4096;  // enough to fill the largest card
+constexpr int first_shader_constant = 3;       // after the block's sides
 
 int64_t ceiling(int64_t amount, int64_t step) { return (amount + step - 1) / step; }
 KernelArgument scalar(int64_t value) { return KernelArgument::of(static_cast<int32_t>(value)); }
@@ -53,8 +53,9 @@ KernelSource DeviceKernel::source_of(const Problem& problem, const Value& config
 }
 
 KernelSource DeviceKernel::source_of(const std::string& kernel, const Tiling::Settings& settings) const {
+  const KernelDialect dialect = info_of(backend_).dialect;
   KernelSource source;
-  if (backend_ == Backend::vulkan) {
+  if (dialect == KernelDialect::spirv) {
     source = {.file = kernel + ".spv", .text = std::string(embedded_source(kernel + ".spv")), .entry = "main"};
     for (int id = first_shader_constant; const auto& setting : settings)
       source.definitions.push_back(formatted("{}={}", id++, setting.second));
@@ -66,10 +67,10 @@ KernelSource DeviceKernel::source_of(const std::string& kernel, const Tiling::Se
   for (const auto& [name, value] : settings) {
     source.definitions.push_back(formatted("{}={}", name, value));
     // The name tells configurations apart in a profiler. PoCL makes file names of it, so there it stays short.
-    if (backend_ != Backend::opencl) source.entry += formatted("__{}_{}", name, value);
+    if (dialect != KernelDialect::opencl) source.entry += formatted("__{}_{}", name, value);
   }
   source.definitions.push_back("ENTRY=" + source.entry);
-  if (backend_ == Backend::opencl) source.options = {"-w"};
+  if (dialect == KernelDialect::opencl) source.options = {"-w"};
   return source;
 }
 

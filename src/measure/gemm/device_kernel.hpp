@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "measure/gemm/contender.hpp"
+#include "measure/gemm/implementation.hpp"
 
 namespace rigfit::gemm {
 
@@ -30,7 +30,7 @@ struct Target {
 
 // Our kernels on CUDA, HIP, OpenCL and Vulkan. Each configuration has `split_k`; the parts go to a buffer of their own,
 // and a second kernel adds them.
-class DeviceKernel : public Contender {
+class DeviceKernel : public Implementation {
  public:
   explicit DeviceKernel(const Target& target);
 
@@ -82,10 +82,10 @@ std::unique_ptr<DeviceKernel> tiled_shader(const Target& target);
 std::unique_ptr<DeviceKernel> matrix_shader(const Target& target);
 
 // These throw Failure::absent without their library.
-std::unique_ptr<Contender> cublas_lt(Executor& executor);
-std::unique_ptr<Contender> rocblas();
-std::unique_ptr<Contender> clblast(Executor& executor);
+std::unique_ptr<Implementation> cublas_lt(Executor& executor);
+std::unique_ptr<Implementation> rocblas(Executor& executor);
+std::unique_ptr<Implementation> clblast(Executor& executor);
 
-Lineup device_lineup(const Target& target);
+Implementations device_implementations(const Target& target);
 
 }  // namespace rigfit::gemm

@@ -1,4 +1,4 @@
-// cuBLASLt, rocBLAS and CLBlast as contenders. The first two are column-major, so they compute C' = B' A'.
+// cuBLASLt, rocBLAS and CLBlast as implementations. The first two are column-major, so they compute C' = B' A'.
 
 #include <algorithm>
 
@@ -40,7 +40,7 @@ Library load(const char* name, const Strings& candidates) {
 void* address_of(Buffer* buffer) { return reinterpret_cast<void*>(static_cast<gpu::StreamBuffer*>(buffer)->address); }
 gpu::Stream stream_of(Buffer* buffer) { return static_cast<gpu::StreamBuffer*>(buffer)->queue().stream; }
 
-class CublasLt final : public Contender {
+class CublasLt final : public Implementation {
  public:
   explicit CublasLt(Executor& executor) : executor_(executor) {
     check(api_.cublasLtCreate(&handle_), "cuBLASLt", "start");
@@ -135,7 +135,7 @@ class CublasLt final : public Contender {
   Operands operands_;
 };
 
-class RocBlas final : public Contender {
+class RocBlas final : public Implementation {
  public:
   RocBlas() {
     check(api_.rocblas_create_handle(&handle_), "rocBLAS", "start");
@@ -183,8 +183,9 @@ class RocBlas final : public Contender {
   [[nodiscard]] Strings candidates() const {
     const std::string& runtime = hip_.library.path();
     const auto release = parse_integer(split(version_in_library_name(runtime), '.').front());
+    const auto majors = release == 7 ? std::vector{5} : release == 6 ? std::vector{4} : std::vector{3, 0};
     Strings found;
-    for (const int major : release == 7 ? std::vector{5} : release == 6 ? std::vector{4} : std::vector{3, 0}) {
+    for (const int major : majors) {
       const std::string file = formatted("librocblas.so.{}", major);
       found.insert(found.end(), {path_beside(runtime, file), file});
       for (const std::string& prefix : hip::rocm_prefixes()) found.push_back(formatted("{}/lib/{}", prefix, file));
@@ -211,7 +212,7 @@ class RocBlas final : public Contender {
 };
 
 // With the parameters that it ships for this device.
-class ClBlast final : public Contender {
+class ClBlast final : public Implementation {
  public:
   explicit ClBlast(Executor& executor) : executor_(executor) {}
 
@@ -268,8 +269,8 @@ class ClBlast final : public Contender {
 
 }  // namespace
 
-std::unique_ptr<Contender> cublas_lt(Executor& executor) { return std::make_unique<CublasLt>(executor); }
-std::unique_ptr<Contender> rocblas() { return std::make_unique<RocBlas>(); }
-std::unique_ptr<Contender> clblast(Executor& executor) { return std::make_unique<ClBlast>(executor); }
+std::unique_ptr<Implementation> cublas_lt(Executor& executor) { return std::make_unique<CublasLt>(executor); }
+std::unique_ptr<Implementation> rocblas(Executor& /*executor*/) { return std::make_unique<RocBlas>(); }
+std::unique_ptr<Implementation> clblast(Executor& executor) { return std::make_unique<ClBlast>(executor); }
 
 }  // namespace rigfit::gemm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/gemm/contender.hpp"
+#include "measure/gemm/implementation.hpp"
 
 namespace rigfit::gemm {
 

@@ -16,12 +16,12 @@ constexpr const char* default_shapes =
 
 Problem parse_problem(const std::string& shape, Number dtype) {
   const Strings parts = split(lowercase(shape), 'x');
-  if (parts.size() != 3) throw InputError(0, formatted("--shape '{}' is not MxNxK, such as 32x4096x4096", shape));
+  if (parts.size() != 3) throw InputError(0, formatted("the shape '{}' is not MxNxK, such as 32x4096x4096", shape));
   const auto dimension = [&](size_t axis) {
     const auto size = parse_integer(parts[axis]);
     if (size && *size >= 1 && *size <= largest_dimension) return *size;
-    throw InputError(
-        0, formatted("--shape '{}': {} must be a whole number from 1 to {}", shape, "MNK"[axis], largest_dimension));
+    throw InputError(0, formatted("in the shape '{}', {} must be a whole number from 1 to {}", shape, "MNK"[axis],
+                                  largest_dimension));
   };
   return {dimension(0), dimension(1), dimension(2), dtype};
 }
@@ -54,10 +54,12 @@ void describe(Fields& fields, Problem& problem) {
 
 std::vector<Problem> chosen_problems(const Strings& shapes, const Strings& dtypes) {
   const Strings known = {"fp32", "fp16", "bf16"};
+  const Strings& chosen_types = dtypes.empty() ? known : dtypes;
+  const Strings chosen_shapes = shapes.empty() ? words(default_shapes) : shapes;
   std::vector<Problem> problems;
-  for (const std::string& dtype : dtypes.empty() ? known : dtypes) {
-    if (!has(known, lowercase(dtype))) throw InputError(0, "--dtype: " + unknown_name("type", dtype, known));
-    for (const std::string& shape : shapes.empty() ? words(default_shapes) : shapes) {
+  for (const std::string& dtype : chosen_types) {
+    if (!has(known, lowercase(dtype))) throw InputError(0, unknown_name("type", dtype, known));
+    for (const std::string& shape : chosen_shapes) {
       const Problem problem = parse_problem(shape, *parse_enum<Number>(dtype));
       if (std::find(problems.begin(), problems.end(), problem) == problems.end()) problems.push_back(problem);
     }

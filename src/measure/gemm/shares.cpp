@@ -28,7 +28,7 @@ Strings peaks_for(Number dtype) {
 
 }  // namespace
 
-Strings yardsticks_for(const std::vector<Problem>& problems) {
+Strings roofline_benchmarks(const std::vector<Problem>& problems) {
   Strings names;
   for (const Problem& problem : problems) {
     for (const std::string& name : peaks_for(problem.dtype)) add_once(names, name);

@@ -6,7 +6,7 @@
 namespace rigfit::gemm {
 
 // The benchmarks whose figures `add_shares` needs.
-Strings yardsticks_for(const std::vector<Problem>& problems);
+Strings roofline_benchmarks(const std::vector<Problem>& problems);
 
 // Adds the share of the peak and of the roofline to a `gemm` figure's details, as far as `measured` has the figures
 // for them. Those must be of the same device, back end and run.

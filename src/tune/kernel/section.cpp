@@ -56,7 +56,8 @@ void add_with_headers(const std::string& file, const Strings& folders, Strings& 
     if (open == std::string::npos || join(words(line.substr(0, open)), "") != "#include") continue;
     const bool is_quoted = line[open] == '"';
     const std::string name = split(line.substr(open + 1), is_quoted ? '"' : '>').front();
-    for (const std::string& folder : is_quoted ? with({parent_of(file)}, folders) : folders) {
+    const Strings searched = is_quoted ? with({parent_of(file)}, folders) : folders;
+    for (const std::string& folder : searched) {
       const std::string header = path_beside(folder + "/", name);
       if (!path_exists(header) || is_folder(header)) continue;
       add_with_headers(real_path(header).value_or(header), folders, files);
@@ -226,12 +227,13 @@ void KernelSection::read_reference(const JobReader& reader, const Value& table) 
   for (const Parameter& parameter : job.space.parameters) {
     if (given != nullptr && !job.baseline) config.set(parameter.name, parameter.domain.at(0));
   }
-  if (given != nullptr) refuse_unknown_keys(*given, with(launcher_keys(), {"config"}));
-  for (const auto& [key, value] : given != nullptr ? given->members() : Value::Object{}) {
-    merged.set(key, value);
-    if (key != "config") continue;
-    refuse_unknown_keys(value, parameters_);
-    for (const auto& [name, choice] : value.members()) config.set(name, choice);
+  if (given != nullptr) {
+    refuse_unknown_keys(*given, with(launcher_keys(), {"config"}));
+    for (const auto& [key, value] : given->members()) merged.set(key, value);
+    if (const Value* own = given->find("config")) {
+      refuse_unknown_keys(*own, parameters_);
+      for (const auto& [name, choice] : own->members()) config.set(name, choice);
+    }
   }
   reference = candidate(read_launcher(reader, merged), config);
   const bool is_own_kernel = given != nullptr && (given->find("source") != nullptr || given->find("entry") != nullptr);

@@ -73,8 +73,8 @@ class Translation {
       if (text_in(budget, "Type") == "ConfigurationCount") {
         search.set("budget", budget.at("BudgetValue"));
       } else {
-        note(budget,
-             formatted("a budget of type {} is not used; --budget counts configurations", text_in(budget, "Type")));
+        note(budget, formatted("a budget of type {} is not used; rigfit's budget counts configurations",
+                               text_in(budget, "Type")));
       }
     }
     job_.set("search", search);

@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "hardware/occupancy.hpp"
 #include "measure/batch.hpp"
+#include "measure/trial_timer.hpp"
 #include "measure/working_set.hpp"
 #include "platform/processors.hpp"
 #include "tune/kernel/operand.hpp"
@@ -17,9 +18,9 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr double sampling_seconds = 0.06;
-constexpr double hopeless_factor = 2;
-constexpr double busy_share = 0.25;
+// Short, as compiling a candidate takes longer still, and the finals time the best ones again.
+constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.06, .hopeless_ratio = 2};
+constexpr double busy_share = 0.25;  // of the CPUs; less rarely changes which candidate wins
 
 Extent extent_of(const std::vector<int64_t>& sides) { return {sides[0], sides[1], sides[2]}; }
 
@@ -47,7 +48,7 @@ class KernelBench {
   explicit KernelBench(const KernelSetup& setup)
       : executor_(open_executor(setup.backend, setup.device.apis.at(setup.backend).index.value_or(0),
                                 setup.device.apis.at(setup.backend).driver)),
-        bench_(*executor_, setup.device, setup.cpu, {.budget_seconds = sampling_seconds, .sample_seconds = 0.001}),
+        bench_(*executor_, setup.device, setup.cpu, {.sample_seconds = 0.001}),
         is_cold_(setup.cache == CacheState::cold) {}
 
   KernelReport serve(const KernelOrder& order, const std::function<void()>& on_compiled) {
@@ -193,9 +194,8 @@ class KernelBench {
     const int64_t launches = is_single ? 1 : calibrated;
     bench_.timer.start_counting();
     const ForeignLoad load;
-    double seconds = std::min(timed(launches), timed(launches)) / static_cast<double>(launches);
-    if (!order.best || seconds < hopeless_factor * *order.best)
-      seconds = sample(timed, launches, bench_.plan).seconds_per_unit.median;
+    const double seconds =
+        time_trial([&] { return timed(launches) / static_cast<double>(launches); }, trial_timing, order.best);
     const bool was_busy = bench_.capabilities().runs_on_cpu && load.share_since_start() > busy_share;
     launch_and_check(order, kernel, "after timing, ");
     return {.trial = Trial{.value = seconds}, .host_timed = bench_.timer.mostly_used_the_host(), .was_busy = was_busy};

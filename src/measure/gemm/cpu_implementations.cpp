@@ -9,7 +9,7 @@
 namespace rigfit::gemm {
 namespace {
 
-class OwnKernel final : public Contender {
+class OwnKernel final : public Implementation {
  public:
   explicit OwnKernel(cpu::Cores& cores) : cores_(cores), threads_(static_cast<int64_t>(cores.team().size())) {}
 
@@ -51,11 +51,11 @@ class OwnKernel final : public Contender {
 
 }  // namespace
 
-Lineup cpu_lineup(Executor& executor, const Device& /*device*/) {
-  Lineup lineup;
-  lineup.contenders.push_back(std::make_unique<OwnKernel>(cpu::cores_of(executor)));
-  add_cpu_libraries(lineup, cpu::cores_of(executor));
-  return lineup;
+Implementations cpu_implementations(Executor& executor) {
+  Implementations implementations;
+  implementations.available.push_back(std::make_unique<OwnKernel>(cpu::cores_of(executor)));
+  add_cpu_libraries(implementations, cpu::cores_of(executor));
+  return implementations;
 }
 
 }  // namespace rigfit::gemm

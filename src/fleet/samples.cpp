@@ -1,4 +1,4 @@
-#include "fleet/census.hpp"
+#include "fleet/samples.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ namespace rigfit {
 namespace {
 
 // An idle link rests at a low generation, so the highest that was seen counts.
-void note_reading(Census::Member& member, Sensed what, double value) {
+void note_reading(FleetSamples::Member& member, Sensed what, double value) {
   std::optional<double>* fact = what == Sensed::pcie_lanes        ? &member.pcie_lanes
                                 : what == Sensed::pcie_generation ? &member.pcie_generation
                                 : what == Sensed::power_limit     ? &member.power_limit
@@ -20,18 +20,18 @@ void note_reading(Census::Member& member, Sensed what, double value) {
   if (fact != nullptr) *fact = std::max(fact->value_or(value), value);
 }
 
-void note_conditions(Census::Member& member, const Measurement& figure) {
+void note_conditions(FleetSamples::Member& member, const Measurement& figure) {
   member.was_busy = member.was_busy || has(figure.flags, flag::busy);
   if (has(figure.flags, flag::throttled) && !member.throttle_reasons) member.throttle_reasons.emplace();
   if (!figure.telemetry) return;
   for (const auto& [what, range] : figure.telemetry->readings) note_reading(member, what, range.max);
-  for (const std::string& reason : member.throttle_reasons ? figure.telemetry->throttle_reasons : Strings{})
-    add_once(*member.throttle_reasons, reason);
+  if (!member.throttle_reasons) return;
+  for (const std::string& reason : figure.telemetry->throttle_reasons) add_once(*member.throttle_reasons, reason);
 }
 
 }  // namespace
 
-size_t Census::enrol(size_t file, const Profile& profile, const Device& device, Backend backend) {
+size_t FleetSamples::add_member(size_t file, const Profile& profile, const Device& device, Backend backend) {
   // A CPU's memory is the machine's, and says nothing of the model.
   const int64_t gibibytes = device.is_gpu() ? (device.memory_bytes.value_or(0) / (GiB / 2) + 1) / 2 : 0;
   const std::string kind = formatted("{}\n{}\n{}\n{}\n{}", device.name, device.arch, device.compute_units.value_or(0),
@@ -49,11 +49,11 @@ size_t Census::enrol(size_t file, const Profile& profile, const Device& device, 
   return members.size() - 1;
 }
 
-void Census::add(size_t file, const Profile& profile) {
-  std::unordered_map<std::string, size_t> enrolled;
+void FleetSamples::add(size_t file, const Profile& profile) {
+  std::unordered_map<std::string, size_t> positions;
   const auto position_of = [&](const Device& device, Backend backend) {
-    if (!enrolled.contains(device.id)) enrolled[device.id] = enrol(file, profile, device, backend);
-    return enrolled[device.id];
+    if (!positions.contains(device.id)) positions[device.id] = add_member(file, profile, device, backend);
+    return positions[device.id];
   };
   for (const Skip& skip : profile.skipped) {
     const Device* device = profile.host.find(skip.subject.device);
@@ -84,9 +84,9 @@ void Census::add(size_t file, const Profile& profile) {
     if (is_new)
       series.push_back({group, Subject{"", subject.backend, subject.name, params}, figure.unit, figure.method,
                         direction_of(figure)});
-    const double doubt = (figure.high.value_or(figure.value) - figure.low.value_or(figure.value)) / (2 * figure.value);
+    const double error = (figure.high.value_or(figure.value) - figure.low.value_or(figure.value)) / (2 * figure.value);
     series[entry->second].samples.push_back(
-        {static_cast<uint32_t>(position), static_cast<float>(std::clamp(doubt, 0.0, 10.0)), figure.value});
+        {static_cast<uint32_t>(position), static_cast<float>(std::clamp(error, 0.0, 10.0)), figure.value});
   }
 }
 

@@ -7,7 +7,7 @@
 namespace rigfit {
 
 // What a survey needs of many profiles, in a few bytes for each figure.
-struct Census {
+struct FleetSamples {
   struct Member {
     size_t file = 0;
     size_t group = 0;
@@ -24,7 +24,7 @@ struct Census {
 
   struct Sample {
     uint32_t member = 0;
-    float doubt = 0;  // its own interval's half-width, as a share
+    float error = 0;  // its own interval's half-width, as a share
     double value = 0;
   };
 
@@ -45,7 +45,7 @@ struct Census {
   std::vector<Series> series;
 
  private:
-  size_t enrol(size_t file, const Profile& profile, const Device& device, Backend backend);
+  size_t add_member(size_t file, const Profile& profile, const Device& device, Backend backend);
 
   std::unordered_map<std::string, size_t> group_positions_;
   std::unordered_map<std::string, size_t> series_positions_;

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "measure/gemm/problem.hpp"
 #include "model/device.hpp"
+#include "model/skip.hpp"
 #include "model/tuning.hpp"
 #include "search/space.hpp"
 
@@ -15,7 +16,7 @@ struct Rotation {
   size_t turns = 0;
 };
 
-// Device memory of the contender's executor. C holds NaNs before a checked run, so it must not be read.
+// Device memory of the implementation's executor. C holds NaNs before a checked run, so it must not be read.
 struct Operands {
   Problem problem;
   Buffer* a = nullptr;
@@ -39,12 +40,12 @@ class Rejected : public Error {
 
 // One implementation of GEMM: our kernel or a library. It serves every problem of a run, so it may keep what it
 // compiled.
-class Contender {
+class Implementation {
  public:
-  Contender() = default;
-  Contender(const Contender&) = delete;
-  Contender& operator=(const Contender&) = delete;
-  virtual ~Contender() = default;
+  Implementation() = default;
+  Implementation(const Implementation&) = delete;
+  Implementation& operator=(const Implementation&) = delete;
+  virtual ~Implementation() = default;
 
   // `own_name`, or the library's. Of several with one name, the first that takes a problem gets it.
   [[nodiscard]] virtual std::string name() const = 0;
@@ -67,27 +68,28 @@ class Contender {
   virtual void prepare(const Operands& operands, const Value& config) = 0;
   // Queues the last prepared product `times` over, packing included, for the executor's `time`.
   virtual void enqueue(int64_t times) = 0;
-  // Returns once it no longer takes time from the next contender, as spinning threads would.
+  // Returns once it no longer takes time from the next implementation, as spinning threads would.
   virtual void rest() {}
 };
 
-// The contenders of one device. They must go before its executor.
-struct Lineup {
+// The implementations of one device. They must go before its executor.
+struct Implementations {
   struct Absence {
     std::string name;
+    SkipCause cause;
     std::string reason;
   };
 
-  // A contender whose constructor throws Error is listed as missing, for that reason.
-  void try_add(const std::string& name, const std::function<std::unique_ptr<Contender>()>& make);
+  // An implementation whose constructor throws Error is listed as missing, for that reason.
+  void try_add(const std::string& name, const std::function<std::unique_ptr<Implementation>()>& make);
   [[nodiscard]] bool takes(const Problem& problem) const;
 
-  std::vector<std::unique_ptr<Contender>> contenders;
+  std::vector<std::unique_ptr<Implementation>> available;
   std::vector<Absence> missing;
 };
 
-Lineup lineup_of(Backend backend, Executor& executor, const Device& device);
-Lineup cpu_lineup(Executor& executor, const Device& device);
+Implementations implementations_of(Backend backend, Executor& executor, const Device& device);
+Implementations cpu_implementations(Executor& executor);
 
 // `constraints` are expressions over the parameters.
 using Choices = std::pair<std::string, Value::Array>;

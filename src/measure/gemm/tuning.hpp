@@ -5,9 +5,9 @@
 
 namespace rigfit::gemm {
 
-// A contender's best configuration for one problem.
-struct Entrant {
-  Contender* contender = nullptr;
+// An implementation's best configuration for one problem.
+struct Tuned {
+  Implementation* implementation = nullptr;
   Value config;
   double seconds = 0;  // of one product, roughly
   double error = 0;
@@ -15,17 +15,17 @@ struct Entrant {
   double tuning_seconds = 0;
 };
 
-struct EntryRules {
+struct TuningRules {
   double deadline = 0;  // of the search; the first guess is run in any case
   std::optional<double> most_error;
 };
 
-// Checks the first guess, and searches the contender's space while there is time. Every candidate is checked. Throws
-// Failure::wrong_result or Failure::unsupported when none passes.
-Entrant enter(Bench& bench, Contender& contender, Matrices& matrices, const EntryRules& rules);
+// Checks the first guess, and searches the implementation's space while there is time. Every candidate is checked.
+// Throws Failure::wrong_result or Failure::unsupported when none passes.
+Tuned tune_implementation(Bench& bench, Implementation& implementation, Matrices& matrices, const TuningRules& rules);
 
 // Of the prepared product, from a batch that lasts about `batch_seconds`. The smaller batches before it warm the caches
 // and wake the threads, and keep a busy machine from making it far too long.
-double seconds_per_product(Bench& bench, Contender& contender, double batch_seconds);
+double seconds_per_product(Bench& bench, Implementation& implementation, double batch_seconds);
 
 }  // namespace rigfit::gemm

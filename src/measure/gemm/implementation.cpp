@@ -1,4 +1,4 @@
-#include "measure/gemm/contender.hpp"
+#include "measure/gemm/implementation.hpp"
 
 #include <algorithm>
 
@@ -11,27 +11,20 @@ Buffer* Operands::next_b() const {
   return copies_of_b->buffers[copies_of_b->turns++ % copies_of_b->buffers.size()];
 }
 
-void Lineup::try_add(const std::string& name, const std::function<std::unique_ptr<Contender>()>& make) {
+void Implementations::try_add(const std::string& name, const std::function<std::unique_ptr<Implementation>()>& make) {
   try {
-    contenders.push_back(make());
+    available.push_back(make());
   } catch (const Error& error) {
-    missing.push_back({name, error.what()});
+    missing.push_back({name, cause_of(error), error.what()});
   }
 }
 
-bool Lineup::takes(const Problem& problem) const {
-  return std::any_of(contenders.begin(), contenders.end(), [&](const auto& one) { return !one->why_not(problem); });
+bool Implementations::takes(const Problem& problem) const {
+  return std::any_of(available.begin(), available.end(), [&](const auto& one) { return !one->why_not(problem); });
 }
 
-Lineup lineup_of(Backend backend, Executor& executor, const Device& device) {
-  switch (backend) {
-    case Backend::cpu: return cpu_lineup(executor, device);
-    case Backend::cuda:
-    case Backend::hip:
-    case Backend::opencl:
-    case Backend::vulkan: return device_lineup({backend, executor, device});
-    default: return {.missing = {{own_name, "there is no GEMM kernel for " + name_of(backend)}}};
-  }
+Implementations implementations_of(Backend backend, Executor& executor, const Device& device) {
+  return backend == Backend::cpu ? cpu_implementations(executor) : device_implementations({backend, executor, device});
 }
 
 tune::Space space_of(const std::vector<Choices>& parameters, const Strings& constraints) {

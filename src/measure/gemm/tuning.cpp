@@ -1,39 +1,42 @@
-#include "measure/gemm/entrant.hpp"
+#include "measure/gemm/tuning.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/format.hpp"
 #include "measure/batch.hpp"
+#include "measure/budget.hpp"
+#include "measure/trial_timer.hpp"
 #include "search/tuner.hpp"
 
 namespace rigfit::gemm {
 namespace {
 
-constexpr int64_t most_trials = 120;
-constexpr double searching_share = 0.6;  // the rest confirms the finalists
+constexpr int64_t most_trials = 120;  // the search gains little after that
+constexpr double margin = 0.005;      // products are steady, so half a percent can be told
+// A search tries dozens of candidates a second. A batch of 4 ms hides the cost of starting it, and a trial has about
+// six.
 constexpr double trial_batch_seconds = 0.004;
-constexpr double trial_seconds = 0.025;
-constexpr double hopeless_ratio = 1.5;
-constexpr double margin = 0.005;
+constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::least, .seconds = 0.025, .hopeless_ratio = 1.5};
 
 class Trials final : public tune::Runner {
  public:
-  Trials(Bench& bench, Contender& contender, Matrices& matrices, const EntryRules& rules)
-      : bench_(bench), contender_(contender), matrices_(matrices), rules_(rules) {}
+  Trials(Bench& bench, Implementation& implementation, Matrices& matrices, const TuningRules& rules)
+      : bench_(bench), implementation_(implementation), matrices_(matrices), rules_(rules) {}
 
   Trial run(const Value& config, std::optional<double> best) override {
     if (const Checked* earlier = find(config)) return earlier->trial;
     double error = 0;
     Trial trial = attempt(config, [&] {
       matrices_.poison_product();
-      const double seconds = seconds_per_product(bench_, contender_, 0);
+      const double seconds = seconds_per_product(bench_, implementation_, 0);
       error = matrices_.checked_error();
-      if (rules_.most_error && error > std::max(*rules_.most_error, contender_.explained_error(problem(), config))) {
+      if (rules_.most_error &&
+          error > std::max(*rules_.most_error, implementation_.explained_error(problem(), config))) {
         throw Rejected(TrialStatus::over_limit,
                        formatted("its error of {:.2g} is more than twice the library's", error));
       }
-      return seconds > trial_seconds ? seconds : time_of(best);
+      return seconds > trial_timing.seconds ? seconds : time_of(best);
     });
     checked_.push_back({trial, error});
     return trial;
@@ -44,7 +47,7 @@ class Trials final : public tune::Runner {
   }
 
   void expect(const std::vector<Value>& configs) override {
-    for (const Value& config : configs) contender_.expect(problem(), config);
+    for (const Value& config : configs) implementation_.expect(problem(), config);
   }
 
   // A slow candidate may take a few times as long as the usual one.
@@ -73,7 +76,7 @@ class Trials final : public tune::Runner {
     const double start = now_seconds();
     Trial trial{config};
     try {
-      contender_.prepare(matrices_.operands(), config);
+      implementation_.prepare(matrices_.operands(), config);
       trial.value = measure();
     } catch (const Rejected& rejected) {
       trial = {config, std::nullopt, rejected.status(), rejected.what()};
@@ -92,35 +95,30 @@ class Trials final : public tune::Runner {
   double time_of(std::optional<double> leader) {
     const auto reference =
         std::find_if(checked_.begin(), checked_.end(), [](const Checked& one) { return one.trial.passed(); });
-    if (!bench_.can().runs_on_cpu || reference == checked_.end() || *reference->trial.value > trial_batch_seconds)
+    if (!bench_.capabilities().runs_on_cpu || reference == checked_.end() ||
+        *reference->trial.value > trial_batch_seconds)
       return best_time(leader);
     const double reference_seconds = *reference->trial.value;
 
     const double seconds = best_of_two();
-    contender_.prepare(matrices_.operands(), reference->trial.config);
+    implementation_.prepare(matrices_.operands(), reference->trial.config);
     return seconds * reference_seconds / best_of_two();
   }
 
   double best_of_two() {
-    const auto batch = [&] { return seconds_per_product(bench_, contender_, trial_batch_seconds / 2); };
+    const auto batch = [&] { return seconds_per_product(bench_, implementation_, trial_batch_seconds / 2); };
     return std::min(batch(), batch());
   }
 
-  // Noise only ever adds time, so of a few short batches the least ranks candidates best.
   double best_time(std::optional<double> leader) {
-    const double start = now_seconds();
-    std::optional<double> least;
-    do {
-      const double seconds = seconds_per_product(bench_, contender_, trial_batch_seconds);
-      least = std::min(seconds, least.value_or(seconds));
-    } while (now_seconds() + *least < start + trial_seconds && !(leader && *least > hopeless_ratio * *leader));
-    return *least;
+    return time_trial([&] { return seconds_per_product(bench_, implementation_, trial_batch_seconds); }, trial_timing,
+                      leader);
   }
 
   Bench& bench_;
-  Contender& contender_;
+  Implementation& implementation_;
   Matrices& matrices_;
-  const EntryRules& rules_;
+  const TuningRules& rules_;
   std::vector<Checked> checked_;
   double spent_ = 0;
   double attempts_ = 0;
@@ -128,28 +126,28 @@ class Trials final : public tune::Runner {
 
 }  // namespace
 
-double seconds_per_product(Bench& bench, Contender& contender, double batch_seconds) {
+double seconds_per_product(Bench& bench, Implementation& implementation, double batch_seconds) {
   // A GPU's queue is finite. On a CPU, a batch must dwarf the waking of its threads.
-  const double most_products = bench.can().runs_on_cpu ? 1e6 : 1000;
+  const double most_products = bench.capabilities().runs_on_cpu ? 1e6 : 1000;
   constexpr double most_growth = 6;
   for (double times = 1;;) {
     const double seconds =
-        time_batch(bench, static_cast<int64_t>(times), [&](int64_t count) { contender.enqueue(count); });
+        time_batch(bench, static_cast<int64_t>(times), [&](int64_t count) { implementation.enqueue(count); });
     if (seconds >= 0.7 * batch_seconds || times >= most_products) return seconds / times;
     times = std::min(most_products, std::ceil(times * std::min(most_growth, batch_seconds / seconds)));
   }
 }
 
-Entrant enter(Bench& bench, Contender& contender, Matrices& matrices, const EntryRules& rules) {
+Tuned tune_implementation(Bench& bench, Implementation& implementation, Matrices& matrices, const TuningRules& rules) {
   const double start = now_seconds();
   const Problem& problem = matrices.operands().problem;
-  Trials trials(bench, contender, matrices, rules);
-  Trial best = trials.run(contender.first_guess(problem), std::nullopt);
-  const tune::Space space = contender.space(problem);
+  Trials trials(bench, implementation, matrices, rules);
+  Trial best = trials.run(implementation.first_guess(problem), std::nullopt);
+  const tune::Space space = implementation.space(problem);
   if (!space.parameters.empty() && trials.has_time_for(1)) {
     tune::TuneOptions options{.budget = most_trials, .margin = margin};
     if (best.passed()) options.baseline = best.config;
-    options.search_seconds = searching_share * (rules.deadline - now_seconds());
+    options.search_seconds = ProblemBudget::search_seconds(rules.deadline);
     if (const auto found = tune::run_tuning(space, trials, options).best) best = *found;
   }
   if (!best.passed()) {
@@ -158,7 +156,8 @@ Entrant enter(Bench& bench, Contender& contender, Matrices& matrices, const Entr
                     ? formatted("{}; none of {} other configurations passed", best.reason, trials.count() - 1)
                     : best.reason);
   }
-  return {&contender, best.config, *best.value, trials.error_of(best.config), trials.count(), now_seconds() - start};
+  return {&implementation, best.config,          *best.value, trials.error_of(best.config),
+          trials.count(),  now_seconds() - start};
 }
 
 }  // namespace rigfit::gemm
