@@ -16,6 +16,27 @@ TEST(T1, ValuesAreReadAsPythonWould) {
   EXPECT_THAT(error_of([] { tune::t1_values("__import__('os')"); }), Not("no error"));
 }
 
+TEST(T1, FloatOutputsHaveKttsToleranceAsTheirDefaultAndAsAFloor) {
+  const auto tolerances = [](const std::string& type, const std::string& validation) {
+    Value t1 = read_json_file(std::string(source_folder) + "/examples/kernels/convolve-t1.json");
+    Value kernel = t1.at("KernelSpecification");
+    kernel.set("Arguments",
+               parse_json(R"([{"Name": "out", "MemoryType": "Vector", "Size": 8, "Type": ")" + type + "\"}]"));
+    kernel.set("ReferenceArguments",
+               parse_json(R"([{"TargetName": "out", "FillType": "Constant", "FillValue": 0)" + validation + "}]"));
+    t1.set("KernelSpecification", kernel);
+    Strings unmapped;
+    const Value out = tune::job_from_t1(t1, unmapped).at("kernel").at("arguments").items().front();
+    const auto number = [&](const char* key) { return out.find(key) != nullptr ? out.at(key).number() : 0; };
+    return std::pair(number("atol"), number("rtol"));
+  };
+  EXPECT_EQ(tolerances("float", ""), std::pair(1e-4, 1e-5));
+  EXPECT_EQ(tolerances("float", R"(, "ValidationThreshold": 1e-7)"), std::pair(1e-7, 0.0));
+  EXPECT_EQ(tolerances("float", R"(, "ValidationMethod": "SideBySideRelativeComparison", "ValidationThreshold": 0.01)"),
+            std::pair(1e-4, 0.01));
+  EXPECT_EQ(tolerances("int32", ""), std::pair(0.0, 0.0));
+}
+
 TEST_F(KernelJob, AT1FileIsTunedAndWhatDoesNotMapIsNamed) {
   const std::string job = parent_of(example("")) + "/convolve-t1.json";
   const Outcome run = tune(job);

@@ -121,4 +121,13 @@ Number type_named(const std::string& name, int line) {
   throw InputError(line, unknown_name("type", name, known));
 }
 
+double usual_rtol(Number type) {
+  if (is_integer(type)) return 0;
+  return type == Number::fp64   ? 1e-12
+         : type == Number::fp32 ? 1e-5
+         : type == Number::fp16 ? 2e-3
+         : type == Number::bf16 ? 2e-2
+                                : 0.25;
+}
+
 }  // namespace rigfit::tune

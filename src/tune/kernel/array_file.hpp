@@ -14,4 +14,7 @@ std::vector<std::byte> read_array_file(const std::string& path, Number type);
 std::string short_name(Number type);
 Number type_named(const std::string& name, int line);
 
+// How far an output of this type may differ from its reference, unless the job says.
+double usual_rtol(Number type);
+
 }  // namespace rigfit::tune

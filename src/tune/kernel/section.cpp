@@ -66,15 +66,6 @@ void add_with_headers(const std::string& file, const Strings& folders, Strings& 
   }
 }
 
-double usual_rtol(Number type) {
-  if (is_integer(type)) return 0;
-  return type == Number::fp64   ? 1e-12
-         : type == Number::fp32 ? 1e-5
-         : type == Number::fp16 ? 2e-3
-         : type == Number::bf16 ? 2e-2
-                                : 0.25;
-}
-
 }  // namespace
 
 std::vector<Backend> kernel_backends(const Value& document) {

@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "base/json_outline.hpp"
 #include "expr/text_template.hpp"
+#include "tune/kernel/array_file.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -24,6 +25,16 @@ const Value::Array& items_in(const Value& table, const char* key) {
 
 std::string text_in(const Value& table, const char* key) {
   return table.find(key) != nullptr ? plain_text(table.at(key)) : "";
+}
+
+// KTT lets floats differ by 1e-4 where no threshold is given, and also below a relative one. Without that floor, a
+// value near zero would fail for a rounding.
+void add_default_tolerance(Value& argument) {
+  constexpr double ktt_tolerance = 1e-4;
+  const Number type = type_named(argument.at("type").text(), argument.line());
+  if (argument.find("output") == nullptr || argument.find("atol") != nullptr || is_integer(type)) return;
+  argument.set("atol", ktt_tolerance);
+  if (argument.find("rtol") == nullptr) argument.set("rtol", usual_rtol(type));
 }
 
 class Translation {
@@ -181,6 +192,7 @@ class Translation {
     if (text_in(source, "Output") == "1" || contains(text_in(source, "AccessType"), "Write"))
       argument.set("output", true);
     read_reference(source, argument);
+    add_default_tolerance(argument);
     return argument;
   }
 
