@@ -182,6 +182,9 @@ Comparison compare_profiles(const Profile& before, const Profile& after, double 
       result.ratios.push_back(
           {.subject = now.subject, .verdict = Drift::only_new, .unit = now.unit, .after = now.value});
   }
+  if (!before.unknown.is_null() || !after.unknown.is_null())
+    result.warnings.emplace_back(
+        "rows with names that this release does not know, as a later release writes, are left out");
   for (const FigureRatio& row : result.ratios) {
     if (row.verdict == Drift::slower || row.verdict == Drift::lost) ++result.regressions;
     if (row.verdict == Drift::other_method) add_once(result.warnings, row.subject.name + ": " + row.note);

@@ -101,6 +101,7 @@ void describe(Fields& fields, TunedResult& result) {
   fields.optional("job_sections", result.job_sections);
   fields.optional("limit", result.limit).table();
   fields.optional("depends", result.depends);
+  fields.optional("other_depends", result.other_depends).about("In a stored file: those that release 0.1 cannot check");
   fields.optional("content", result.content);
   fields.optional("command", result.command);
   fields.optional("named_after_launcher", result.is_named_after_launcher);

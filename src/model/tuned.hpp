@@ -67,8 +67,9 @@ struct TunedResult {
   std::map<std::string, std::string> job_sections;  // "command", "gate" and the like -> a digest
   Value limit;
   std::vector<Dependency> depends;
-  std::string content;  // a digest of the command and all that it depends on; release 0.1 wrote none
-  std::string command;  // a digest of the arguments that apply it
+  std::vector<Dependency> other_depends;  // only in the store's files, for those that release 0.1 cannot check
+  std::string content;                    // a digest of the command and all that it depends on; release 0.1 wrote none
+  std::string command;                    // a digest of the arguments that apply it
   std::optional<bool> is_named_after_launcher;  // its app is only "python" or "env", which tells no program
 
   // Of the app, job, hardware, back end and context. Results that share it answer one question.

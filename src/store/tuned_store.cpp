@@ -1,6 +1,7 @@
 #include "store/tuned_store.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/fields.hpp"
@@ -25,8 +26,31 @@ bool is_result_file(const std::string& name) {
                      [&](const BackendInfo& backend) { return name.ends_with(ending_for(backend)); });
 }
 
+// Release 0.1 takes every dependency for a file, and a result for stale when one is not. It knew nothing of the
+// packages that a script imports, so those are kept from it. One that the job lists must still make it refuse.
+TunedResult as_stored(TunedResult result) {
+  const auto is_for_0_1 = [](const Dependency& dependency) {
+    return dependency.listed == true || !dependency.is(DependencyKind::package);
+  };
+  const auto others = std::stable_partition(result.depends.begin(), result.depends.end(), is_for_0_1);
+  result.other_depends.assign(others, result.depends.end());
+  result.depends.erase(others, result.depends.end());
+  return result;
+}
+
 TunedResult read_result(const std::string& path) {
-  return in_file(path, [&] { return decoded<TunedResult>(read_json_file(path)); });
+  TunedResult result = in_file(path, [&] { return decoded<TunedResult>(read_json_file(path)); });
+  for (Dependency& dependency : std::exchange(result.other_depends, {}))
+    result.depends.push_back(std::move(dependency));
+  return result;
+}
+
+// Such a result could never apply here, so there is nothing to warn of.
+bool is_of_unknown_backend(const std::string& path, const InputError& error) {
+  if (error.kind() != InputError::Kind::unknown_value) return false;
+  const Value record = read_json_file(path);
+  const Value* backend = record.find("backend");
+  return backend != nullptr && backend->is_text() && !parse_enum<Backend>(backend->text());
 }
 
 void sort_newest_first(std::vector<TunedResult>& results) {
@@ -58,7 +82,7 @@ std::string TunedStore::path_of(const TunedResult& result) const {
   return formatted("{}/{}{}", app_folder(result.app), result.id(), ending_for(info_of(result.backend)));
 }
 
-void TunedStore::make_way_for(const TunedResult& result) const {
+void TunedStore::quarantine_if_damaged(const TunedResult& result) const {
   Strings warnings;
   set_aside_if_damaged(
       path_of(result), [&] { read_result(path_of(result)); }, warnings);
@@ -68,9 +92,9 @@ void TunedStore::make_way_for(const TunedResult& result) const {
 }
 
 void TunedStore::put(const TunedResult& result) const {
-  make_way_for(result);
+  quarantine_if_damaged(result);
   create_store_part(folder_, "tuned");
-  save_atomically(path_of(result), json_document(encode(result)));
+  save_atomically(path_of(result), json_document(encode(as_stored(result))));
   size_t versions = 1;
   for (const TunedResult& old : with_key_of(result)) {
     if (old.id() == result.id()) continue;
@@ -125,6 +149,7 @@ std::vector<TunedResult> TunedStore::list(const std::string& app, Strings& warni
       } catch (const InputError& error) {
         if (is_absent(path)) continue;  // it was replaced just now
         if (!is_readable(path)) throw Error(Failure::machine, error.what());
+        if (is_of_unknown_backend(path, error)) continue;
         warnings.push_back(formatted("{}; this tuned result is ignored", error.what()));
       }
     }

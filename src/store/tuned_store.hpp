@@ -14,7 +14,7 @@ class TunedStore {
       : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
   // Both throw InputError rather than replace a file from a newer release.
-  void make_way_for(const TunedResult& result) const;
+  void quarantine_if_damaged(const TunedResult& result) const;
   void put(const TunedResult& result) const;  // also removes its predecessors
 
   void remove(const TunedResult& result) const;

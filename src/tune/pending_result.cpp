@@ -113,7 +113,7 @@ PendingResult::PendingResult(const Job& job, JobRules rules, const Value& comman
 
   if (!setup.store_folder) return;
   store_.emplace(*setup.store_folder, setup.warn);
-  store_->make_way_for(result);  // before hours of work, should it refuse
+  store_->quarantine_if_damaged(result);  // before hours of work, should it refuse
   // A job's file tells every reader of its new rules, but other jobs have none.
   for (const TunedResult& earlier : store_->predecessors(result)) {
     if (earlier.job_file.empty() && !rules_.objections(earlier, setup.facts, "its job").empty())

@@ -26,6 +26,14 @@ TEST_F(Check, ReportsEveryFindingInOneRun) {
   }
 }
 
+TEST_F(Check, KnowsEachEnergyFigureByName) {
+  const auto asking = [&](const std::string& name) {
+    return check(device_class("a", "when = \"measured('" + name + "') > 1\"\nset.rate = 1"));
+  };
+  EXPECT_EQ(asking("energy.read").status, 0);
+  EXPECT_THAT(asking("energy.nonsense").out, HasSubstr("unknown benchmark 'energy.nonsense'"));
+}
+
 TEST_F(Check, FindsEntriesThatCanNeverWin) {
   const auto pair = [](const std::string& first, const std::string& second) {
     return device_class("first", "when = \"" + first + "\"\nset.rate = 1") +

@@ -35,6 +35,24 @@ class TwoProfiles(Bed):
         new["skipped"] = [{**gone, "reason": "crashed with SIGSEGV"}]
         self.assertEqual(self.verdicts(new, 1), {"same", "lost"})
 
+    def test_a_skips_cause_decides_whatever_its_words(self):
+        new = machine()
+        gone = new["measurements"].pop()
+        for skip, status in (
+            ({"cause": "failed", "reason": "any words at all"}, 1),
+            ({"cause": "unsupported", "reason": "failed to find such instructions"}, 0),
+            ({"reason": "NVRTC failed to tell its version: error 1"}, 1),
+            ({"reason": "cannot start a thread: Resource temporarily unavailable"}, 1),
+        ):
+            new["skipped"] = [{**gone, **skip}]
+            self.assertEqual(self.verdicts(new, status), {"same", "lost" if status else "only_old"})
+
+    def test_a_row_of_an_unknown_back_end_is_passed_over_with_a_warning(self):
+        new = machine()
+        new["measurements"].append({**new["measurements"][0], "backend": "warp", "value": 1})
+        self.assertEqual(self.verdicts(new, 0), {"same"})
+        self.assertIn("later release", self.result["warnings"][0])
+
     def test_other_methods_are_named_and_not_compared(self):
         new = machine()
         new["measurements"][0].update(method="m/2", value=1)

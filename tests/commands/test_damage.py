@@ -79,6 +79,16 @@ class Damage(StoreBed):
 
         self.expect_newer_to_stay(self.each_damage("home/profiles/*.json", check), command, 3)
 
+    def test_history_of_a_profile(self):
+        command = profile("compute.fp32")
+        self.run_program(*command)
+
+        def check(file):
+            self.rigfit("profile", "--show")
+            return self.set_aside_by(command, file)[1]
+
+        self.each_damage("home/profiles/*.history", check)
+
     def test_saved_host(self):
         answer = self.run_program(*APPLICATION).stdout
 
@@ -131,6 +141,15 @@ class Damage(StoreBed):
         self.assertRegex(done.stderr, r"journal.jsonl:\d: a trial that passed has no value")
         self.assertEqual(outcome(json.loads(done.stdout)), expected)
         self.assertEqual([run for run in self.take_runs() if run != "4"], ["2"])  # 4 meets it in the finals
+
+    def test_a_line_with_a_later_releases_status_stays_in_the_journal(self):
+        expected = outcome(self.output(*TUNE))
+        journal = self.only("home/journals/*/journal.jsonl")
+        journal.write_text(journal.read_text().replace('"status":"wrong"', '"status":"eclipsed"'))
+        done = self.run_program(*TUNE)
+        self.assertEqual(outcome(json.loads(done.stdout)), expected)
+        self.assertIn("eclipsed", journal.read_text())
+        self.assertEqual(list(self.folder.rglob("*.unreadable")), [])
 
     def test_baselines_output(self):
         start = self.snapshot()

@@ -5,7 +5,7 @@ import os
 import shutil
 import unittest
 
-from bed import RIGFIT
+from bed import RIGFIT, ROOT
 from store_bed import APPLICATION, RELEASED, SHARE, TUNE, StoreBed, outcome, profile
 
 
@@ -21,7 +21,10 @@ class Released(StoreBed):
         return done.stdout
 
     def put_in_place(self, name, pattern):
-        """A stored file's name rests on the machine, so it takes the place of one that was written here."""
+        """A stored file's name rests on the machine, so it takes the place of one that was written here.
+
+        test_released_store.py holds the names themselves to those of 0.1.
+        """
         return shutil.copyfile(RELEASED / name, self.only(pattern))
 
     def test_check_accepts_every_record(self):
@@ -77,6 +80,32 @@ class Released(StoreBed):
         self.write("job.toml", (RELEASED / "job.toml").read_text().replace("3, 4]", "3, 4, 5]"))
         self.assertEqual(json.loads(self.quietly(*TUNE))["best"]["config"], {"x": 5})
         self.assertEqual(self.take_runs()[0], "5")
+
+    def test_what_release_0_1_shares_holds_only_names_that_it_knows(self):
+        """It takes any other for damage. A new name needs a file that it does not read, or a new version."""
+        known = {
+            "kind": "discrete integrated cpu software",
+            "status": "ok absent no_device hidden unusable timeout crashed not_permitted "
+            "wrong compile_error over_limit",
+            "verdict": "improved baseline_kept undecided none_passed best_found",
+            "goal": "min max",
+            "device_nodes": "ok missing denied",
+        }
+
+        def check(schema, key):
+            if key in ("depends", "other_depends"):  # 0.1 does not read their `kind`
+                return
+            if "enum" in schema and key in known:
+                self.assertLessEqual(set(schema["enum"]), set(known[key].split()), key)
+            for name, field in schema.get("properties", {}).items():
+                check(field, name)
+            for part in (schema.get("items"), schema.get("additionalProperties"), *schema.get("anyOf", [])):
+                if part:
+                    check(part, key)
+
+        # Back ends are not listed here, as their table keeps a later one's rows in other files.
+        for name in ("profile", "tuned", "tuning"):
+            check(json.loads((ROOT / f"schemas/{name}.schema.json").read_text()), name)
 
     def test_a_shared_search_resumes(self):
         self.run_program(*SHARE, "--budget", "1")

@@ -33,6 +33,41 @@ TEST(Records, ABadFieldIsNamedWithItsLine) {
               HasSubstr("line 2: in devices.kind: unknown value 'discreet'; did you mean 'discrete'?"));
 }
 
+TEST(Records, AnUnknownNameIsNoTypoInTheHostOfALaterRelease) {
+  const Value record =
+      parse_json(R"({"format": "rigfit.host", "version": 1, "rigfit_version": "999.0", "os": "a", "arch": "b",
+    "devices": [{"id": "x", "name": "y", "kind": "photonic"}, {"id": "cpu", "name": "z", "kind": "cpu"}]})");
+  const Host host = host_from(record);
+  ASSERT_EQ(host.devices.size(), 1);
+  EXPECT_EQ(encode(host).at("devices").items().back(), record.at("devices").items().front());
+}
+
+TEST(Skips, GoByTheirCauseAndByTheirWordsOnlyWithoutOne) {
+  const auto cause = [](const char* reason, const Value& written = {}) {
+    return decoded<Skip>(
+               Value::Object{
+                   {"device", "d"}, {"backend", "cuda"}, {"name", "gemm"}, {"reason", reason}, {"cause", written}})
+        .cause;
+  };
+  EXPECT_EQ(cause("wrong result: or so it says", "unsupported"), SkipCause::unsupported);
+  EXPECT_EQ(cause("any words at all", "crashed"), SkipCause::crashed);
+  EXPECT_EQ(cause("wrong result: word 7"), SkipCause::wrong_result);
+  EXPECT_EQ(cause("above its ceiling: it read 9"), SkipCause::above_ceiling);
+  EXPECT_TRUE(is_fault(cause("NVRTC failed to tell its version: error 1")));
+  EXPECT_TRUE(is_fault(cause("cannot start a thread: no resources")));
+  EXPECT_FALSE(is_fault(cause("no such instructions")));
+  EXPECT_TRUE(is_fault(cause_of(Error(Failure::machine, "any words at all"))));
+  EXPECT_EQ(cause_of(NotObserved("no plateau")), SkipCause::not_observed);
+}
+
+TEST(Figures, SayWhetherLessIsBetter) {
+  EXPECT_EQ(better_of("launch.sync", "s"), Better::less);
+  EXPECT_EQ(better_of("energy.read", "B/J"), Better::more);
+  EXPECT_EQ(better_of("cache.l1.size", "B"), Better::neither);
+  EXPECT_EQ(better_of("another.programs", "J"), Better::less);
+  EXPECT_EQ(better_of("another.programs", "furlongs"), Better::neither);
+}
+
 TEST(DefaultDevice, IsDiscreteThenLargestThenFirstAndMustWork) {
   Host host = sample_host();
   const auto add = [&](const char* id, DeviceKind kind, int64_t memory) {

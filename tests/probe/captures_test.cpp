@@ -40,6 +40,36 @@ class Captures : public Rig {
   }
 };
 
+// Needs no captures: each machine's file holds the names and sizes that its capture reported.
+TEST_F(Rig, EveryMachineGivesEachOfItsCardsOnceWithItsMemory) {
+  int64_t cards = 0;
+  for (const std::string& name : list_folder(parent_of(machine_file("any")))) {
+    if (!name.ends_with(".json")) continue;
+    use_machine(name.substr(0, name.size() - 5));
+    const Value machine = read_json_file(variables["STANDIN_MACHINE"]);
+    std::vector<Device> left = probe().devices;
+    std::erase_if(left, [](const Device& device) { return !device.is_gpu() || !device.parent.empty(); });
+    for (const char* vendor : {"nvidia", "amd"}) {
+      if (machine.find(vendor) == nullptr) continue;
+      for (const Value& card : machine.at(vendor).items()) {
+        const int64_t count = card.find("count") != nullptr ? card.at("count").integer() : 1;
+        const auto is_it = [&](const Device& device) {
+          const bool has_its_memory =
+              card.find("memory_bytes") == nullptr || device.memory_bytes == card.at("memory_bytes").integer();
+          return device.vendor == vendor && device.name == card.at("name").text() && has_its_memory;
+        };
+        for (int64_t copy = 0; copy < count; ++copy, ++cards) {
+          const auto found = std::find_if(left.begin(), left.end(), is_it);
+          ASSERT_NE(found, left.end()) << name << ": " << json_line(card) << "\n" << json_line(encode(left));
+          left.erase(found);
+        }
+      }
+      for (const Device& device : left) EXPECT_NE(device.vendor, vendor) << name << " has one too many";
+    }
+  }
+  EXPECT_GE(cards, 30);
+}
+
 TEST_F(Captures, EveryMachineGivesExactlyItsCapturesDevices) {
   int machines = 0;
   for (const std::string& name : list_folder(parent_of(machine_file("any")))) {

@@ -96,6 +96,52 @@ TEST_F(StoredProfile, ARunReplacesOnlyItsOwnDevicesSensors) {
   EXPECT_EQ(store.load(host)->sensors.at("cpu").at(0).value, 70);
 }
 
+// Release 0.1 saves the main file anew, with only the fields that it knows.
+TEST_F(StoredProfile, HistoryLiesWhereRelease01DoesNotLook) {
+  add({figure_of("card", Backend::cuda, 101)});
+  EXPECT_EQ(read_json_file(store.path_for(host)).find("history"), nullptr);
+  save_atomically(store.path_for(host), json_document(encode(Profile{.host = host})));
+  EXPECT_THAT(store.load(host)->history.front().values, ElementsAre(100, 101));
+}
+
+// Direct3D stands for any back end that 0.1 did not measure through.
+TEST_F(StoredProfile, ALaterBackEndIsNeverNamedInARowOfTheMainFile) {
+  host.backends[Backend::d3d12] = {};
+  host.devices[0].apis[Backend::d3d12] = {.driver_version = "31"};
+  store.add({.host = host,
+             .measurements = {figure_of("card", Backend::d3d12, 500), figure_of("cpu", Backend::cpu, 11)},
+             .skipped = {{{"card", Backend::d3d12, "ray.box"}, SkipCause::unsupported, "none"}}},
+            warnings);
+  EXPECT_THAT(json_line(read_json_file(store.path_for(host))), Not(HasSubstr(R"("backend":"d3d12")")));
+  EXPECT_THAT(values(), ElementsAre(11, 100, 500));
+  EXPECT_EQ(store.load(host)->skipped.size(), 1);
+  EXPECT_EQ(store.load(host)->recommendation->backend, Backend::d3d12);
+  host.devices[0].apis[Backend::d3d12].driver_version = "32";
+  add({figure_of("cpu", Backend::cpu, 12)});
+  EXPECT_THAT(values(), ElementsAre(12, 100));
+}
+
+TEST_F(StoredProfile, WhatALaterReleaseWroteIsSkippedAndKept) {
+  const std::string later = R"({"format": "rigfit.profile", "version": 1,
+    "host": {"format": "rigfit.host", "version": 1, "os": "linux", "arch": "x86_64",
+      "backends": {"warp": {"driver_version": "9"}, "vulkan": {}},
+      "devices": [{"id": "card", "name": "Card", "kind": "discrete", "apis": {"warp": {"index": 3}}},
+                  {"id": "odd", "name": "Odd", "kind": "photonic", "apis": {"vulkan": {}}}]},
+    "measurements": [{"device": "card", "backend": "warp", "name": "compute.fp32", "value": 7},
+                     {"device": "odd", "backend": "vulkan", "name": "compute.fp32", "value": 8}],
+    "skipped": [{"device": "card", "backend": "cuda", "name": "ray.box", "cause": "sunspots"}],
+    "recommendation": {"device": "card", "backend": "warp"}})";
+  save_atomically(store.path_for(host), later);
+  add({figure_of("cpu", Backend::cpu, 13)});
+  EXPECT_THAT(warnings, IsEmpty());
+  EXPECT_THAT(values(), ElementsAre(8, 13));
+  EXPECT_EQ(store.load(host)->recommendation->device, "cpu");
+  const std::string saved = json_line(read_json_file(store.path_for(host)));
+  for (const char* kept : {R"("warp":{"driver_version":"9"})", R"("warp":{"index":3})", "photonic", "sunspots",
+                           R"("backend":"warp","name":"compute.fp32","value":7)"})
+    EXPECT_THAT(saved, HasSubstr(kept));
+}
+
 TEST_F(StoredProfile, ADamagedFileIsSetAside) {
   save_atomically(store.path_for(host), "{\"format\":");
   add({figure_of("cpu", Backend::cpu, 13)});
