@@ -42,5 +42,8 @@ if(RIGFIT_RE2_SOURCE)
 else()
   rigfit_use_header(RIGFIT_RE2_H re2/re2.h)
   # conda-forge has only a shared RE2, which the program then finds through its run path.
-  find_library(RIGFIT_RE2 NAMES libre2.a re2 NAMES_PER_DIR REQUIRED)
+  find_library(RIGFIT_RE2_FOR_PROGRAMS NAMES libre2.a re2 NAMES_PER_DIR REQUIRED)
+  # Debian's static one is not position-independent, so our shared library cannot hold it.
+  find_library(RIGFIT_RE2_FOR_LIBRARIES re2 REQUIRED)
+  set(RIGFIT_RE2 "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>,${RIGFIT_RE2_FOR_LIBRARIES},${RIGFIT_RE2_FOR_PROGRAMS}>")
 endif()

@@ -1,6 +1,6 @@
 # What applications link. Both offer only include/rigfit; the targets of src/ stay private.
 #   rigfit::core     static: probe, select and resolve
-#   rigfit::rigfit   shared: also profile, occupancy and tune
+#   rigfit::rigfit   shared: every operation
 #   rigfit::program  the command, which is the libraries' worker
 file(GLOB core_api CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/api/*.cpp")
 file(GLOB full_api CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/api/full/*.cpp")
@@ -31,6 +31,7 @@ add_dependencies(rigfit_shared rigfit)
 foreach(library IN ITEMS rigfit_static rigfit_shared)
   target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE src)
   target_compile_features(${library} INTERFACE cxx_std_17)
+  rigfit_unity_build(${library})
   set_target_properties(${library} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY lib LIBRARY_OUTPUT_DIRECTORY lib)
 endforeach()
 set_target_properties(rigfit PROPERTIES EXPORT_NAME program)

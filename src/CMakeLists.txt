@@ -10,13 +10,14 @@ function(rigfit_sources variable)
 endfunction()
 
 # What an application needs to learn about its machine: no kernels and no benchmarks.
-rigfit_sources(core base platform model expr drivers isolation store hardware probe select resolve)
+rigfit_sources(core base platform model expr drivers isolation store hardware probe select resolve operations/core)
 add_library(rigfit_core STATIC ${core})
 target_include_directories(rigfit_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(rigfit_core PUBLIC rigfit_dependencies)
 set_source_files_properties(model/record.cpp PROPERTIES COMPILE_DEFINITIONS RIGFIT_VERSION="${PROJECT_VERSION}")
 
 rigfit_sources(full sampling telemetry backends search measure fleet tune views report export worker operations)
+list(REMOVE_ITEM full ${core})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(FILTER full EXCLUDE REGEX "kernels_neon\\.cpp$")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
@@ -49,7 +50,8 @@ target_link_options(rigfit PRIVATE ${RIGFIT_SELF_CONTAINED})
 set_target_properties(rigfit PROPERTIES SKIP_BUILD_RPATH ON)
 
 # Each of these holds the code of an outside library, which some configure with macros before they include it.
-set_source_files_properties(base/format.cpp base/content_hash.cpp base/json.cpp base/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-foreach(target IN ITEMS rigfit_core rigfit_full)
+set_source_files_properties(base/format.cpp base/content_hash.cpp base/json.cpp base/toml.cpp cli/command.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(target IN ITEMS rigfit_core rigfit_full rigfit)
   rigfit_unity_build(${target})
 endforeach()

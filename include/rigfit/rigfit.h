@@ -36,7 +36,7 @@ enum {
   RIGFIT_CANCELLED = 4
 };
 
-/* A host, profile, selection, settings, occupancy or tuning record. It never changes. */
+/* The answer of an operation, such as a host, a profile or settings. It never changes. */
 typedef struct rigfit_record rigfit_record;  // NOLINT(readability-identifier-naming)
 /* A part of a record, valid until that is freed. */
 typedef struct rigfit_value rigfit_value;
@@ -49,6 +49,7 @@ typedef struct rigfit_callbacks { /* NOLINT(readability-identifier-naming) */
   void (*log)(void* user, const char* warning);
   void (*progress)(void* user, int64_t done, int64_t total, const char* doing);
   int (*cancelled)(void* user);
+  void (*reading)(void* user, const rigfit_record* reading); /* of "monitor"; it lives only for the call */
 } rigfit_callbacks;
 
 RIGFIT_API const char* rigfit_version(void);
@@ -88,6 +89,8 @@ RIGFIT_API rigfit_status rigfit_embed_settings(const char* name, const rigfit_fi
 enum { RIGFIT_NULL, RIGFIT_BOOLEAN, RIGFIT_INTEGER, RIGFIT_FLOAT, RIGFIT_TEXT, RIGFIT_LIST, RIGFIT_TABLE };
 
 RIGFIT_API const char* rigfit_json(const rigfit_record* record);
+/* What "export", "report" and "promote" give. A NUL follows the bytes. `size` may be NULL. */
+RIGFIT_API const char* rigfit_bytes(const rigfit_record* record, size_t* size);
 RIGFIT_API const rigfit_value* rigfit_root(const rigfit_record* record);
 RIGFIT_API const rigfit_value* rigfit_default_device(const rigfit_record* host);
 RIGFIT_API int rigfit_type(const rigfit_value* value);
@@ -102,6 +105,12 @@ RIGFIT_API double rigfit_number(const rigfit_value* value, double fallback); /* 
 RIGFIT_API const char* rigfit_text(const rigfit_value* value, const char* fallback);
 
 /* The rest is in the shared library, but not in the static core. */
+
+/* The work of any command, by name: "check", "compare", "doctor", "exec", "export", "monitor", "occupancy", "probe",
+ * "profile", "promote", "report", "resolve", "select", "sensors", "trust", "tune_job" or "tuned". `options` holds what
+ * the command takes as flags and arguments. Where it takes a record's file, the record itself may stand too. */
+RIGFIT_API rigfit_status rigfit_run(const char* operation, const rigfit_record* host, const char* options,
+                                    const rigfit_callbacks* callbacks, rigfit_record** result);
 
 /* Measures this machine, and adds the figures to its stored profile. */
 RIGFIT_API rigfit_status rigfit_profile(const rigfit_record* host, const char* options,

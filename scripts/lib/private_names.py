@@ -16,7 +16,7 @@ TYPE = re.compile(r"(?:struct|class|enum class|enum|union) (\w+) *[{:]|using (\w
 FUNCTION_OR_VARIABLE = re.compile(r"[\w\[][^(=]*?[ *&](\w+)(?:\(| =|\{|;)")
 TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 # Each record has its own, and the record's type tells them apart.
-OVERLOADED_ON_PURPOSE = {"describe", "operator"}
+OVERLOADED_ON_PURPOSE = {"describe", "operator", "options_of"}
 
 
 def defined_name(line: str) -> str:

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "api/record.hpp"
 #include "base/cancelled.hpp"
@@ -29,23 +28,4 @@ rigfit_status answer(rigfit_record** result, const Make& make) {
 
 std::string required_text(const char* text, const std::string& name);
 Value json_object(const char* text, const std::string& name);  // empty for a null pointer
-Value options_of(const char* text, const Strings& known);
-
-// The caller's callbacks, any of which may be missing.
-class Listener {
- public:
-  explicit Listener(const rigfit_callbacks* given);
-
-  void warn(const std::string& message) const;
-  void warn_all(const Strings& messages) const;
-  void progress(int64_t done, int64_t total, const std::string& doing) const;
-  [[nodiscard]] bool cancelled() const;  // once true, it stays so
-  void stop_if_cancelled() const;
-
- private:
-  rigfit_callbacks callbacks_{};
-  mutable std::mutex one_at_a_time_;
-  mutable bool cancelled_ = false;
-};
-
 }  // namespace rigfit::api

@@ -10,7 +10,7 @@ namespace {
 
 // Paths and the host's name may be any bytes, but callers are promised UTF-8.
 void repair_texts(Value& value) {
-  if (value.is_text() && !rigfit::is_valid_utf8(value.text())) value = rigfit::api::valid_text(value.text());
+  if (value.is_text() && !rigfit::is_valid_utf8(value.text())) value = rigfit::replace_invalid_utf8(value.text());
   for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) repair_texts(value.items()[i]);
   for (size_t i = 0; value.is_object() && i < value.members().size(); ++i) repair_texts(value.members()[i].value);
 }
@@ -24,11 +24,6 @@ const rigfit_value* handle_of(const Value* value) { return reinterpret_cast<cons
 
 }  // namespace
 
-std::string rigfit::api::valid_text(std::string text) {
-  if (!is_valid_utf8(text)) text = parse_json(json_line(text)).text();
-  return text;
-}
-
 rigfit_record::rigfit_record(Value fields) : root(std::move(fields)) { repair_texts(root); }
 
 void rigfit_free(rigfit_record* record) { delete record; }
@@ -38,6 +33,12 @@ const char* rigfit_json(const rigfit_record* record) {
   const auto write = [record] { record->json = rigfit::json_document(record->root); };
   const rigfit_status status = rigfit::api::guarded([&] { std::call_once(record->json_written, write); });
   return status == RIGFIT_OK ? record->json.c_str() : nullptr;
+}
+
+const char* rigfit_bytes(const rigfit_record* record, size_t* size) {
+  const std::string* bytes = record != nullptr && record->bytes ? &*record->bytes : nullptr;
+  if (size != nullptr) *size = bytes != nullptr ? bytes->size() : 0;
+  return bytes != nullptr ? bytes->c_str() : nullptr;
 }
 
 const rigfit_value* rigfit_root(const rigfit_record* record) {

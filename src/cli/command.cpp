@@ -6,8 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "base/units.hpp"
-#include "cli/console.hpp"
 #include "cli/manuals.hpp"
 #include "model/record.hpp"
 #include "platform/files.hpp"
@@ -23,38 +21,37 @@ std::string overview(const std::vector<Command>& commands) {
                    purpose, table.text());
 }
 
-void declare(CLI::App& parser, const Option& option, Strings& values) {
-  if (option.name == trailing_command) {
-    parser.footer(formatted("{}...\n  {}", option.name, option.help));
-    return;
-  }
-  const bool may_be_left_out = option.name.starts_with('-') || option.name.starts_with('[');
-  const std::string name = option.name.starts_with('[') ? option.name.substr(1, option.name.size() - 2) : option.name;
-  if (option.takes == Option::Takes::nothing) {
+std::string parser_name(const Option& option) {
+  return std::string(option.flag.starts_with('[') ? option.flag.substr(1, option.flag.size() - 2) : option.flag);
+}
+
+// The parser only gathers each option's words. Their types and ranges are the request's, as the library needs them too.
+void declare(CLI::App& parser, const Option& option, Strings& words) {
+  const std::string name = parser_name(option);
+  const std::string help(option.help);
+  const auto add = [&words](const std::string& word) { words.push_back(word); };
+  if (option.takes() == Option::Takes::nothing) {
     parser.add_flag_callback(
-        option.name, [&values] { values = {"true"}; }, option.help);
+        name, [add] { add(""); }, help);
     return;
   }
-  CLI::Option* added =
-      option.takes == Option::Takes::one
-          ? parser.add_option_function<std::string>(
-                name, [&values](const std::string& value) { values = {value}; }, option.help)
-      : option.name.starts_with('-')
-          // One at a time, or the parser would split a value such as [1,2] at its commas.
-          ? parser
-                .add_option_function<std::string>(
-                    name, [&values](const std::string& value) { values.push_back(value); }, option.help)
-                ->trigger_on_parse()
-          : parser.add_option(name, values, option.help);
-  added->type_name(option.placeholder);
-  if (!may_be_left_out) added->required();
+  CLI::Option* added = nullptr;
+  if (option.takes() == Option::Takes::one) {
+    added = parser.add_option_function<std::string>(name, add, help);
+  } else if (option.is_flag()) {
+    // One at a time, or the parser would split a value such as [1,2] at its commas.
+    added = parser.add_option_function<std::string>(name, add, help)->trigger_on_parse();
+  } else {
+    added = parser.add_option(name, words, help);
+  }
+  added->type_name(std::string(option.placeholder))->required(option.is_required());
 }
 
 // Before the parser, whose own message would name no alternative.
 void refuse_unknown_flags(const Command& command, const Strings& words) {
   Strings known = {"--help", "-h"};
   for (const Option& option : command.options) {
-    if (is_flag(option)) known.push_back(option.name);
+    if (option.is_flag()) known.emplace_back(option.flag);
   }
   for (const std::string& word : words) {
     if (word == "--") return;
@@ -64,18 +61,23 @@ void refuse_unknown_flags(const Command& command, const Strings& words) {
   }
 }
 
-ExitCode run(const Command& command, const Strings& words) {
+ExitCode parse_and_run(const Command& command, const Strings& words, Console& console) {
   refuse_unknown_flags(command, words);
   CLI::App parser(command.summary, "rigfit " + command.name);
   parser.allow_windows_style_options(false);  // a path may start with a slash
-  Arguments arguments;
-  for (const Option& option : command.options) declare(parser, option, arguments.values[option.name]);
-  try {
-    auto own_end = words.end();
-    if (arguments.values.contains(trailing_command)) {
+  const Options& options = command.options;
+  std::vector<Strings> given(options.size());
+  auto own_end = words.end();
+  for (size_t i = 0; i < options.size(); ++i) {
+    if (options[i].flag == operations::trailing_command) {
+      parser.footer(formatted("{}...\n  {}", options[i].flag, options[i].help));
       own_end = std::find(words.begin(), words.end(), "--");
-      arguments.values[trailing_command].assign(own_end == words.end() ? own_end : own_end + 1, words.end());
+      if (own_end != words.end()) given[i].assign(own_end + 1, words.end());
+    } else if (!options[i].flag.empty()) {
+      declare(parser, options[i], given[i]);
     }
+  }
+  try {
     parser.parse(Strings(std::make_reverse_iterator(own_end), words.rend()));
   } catch (const CLI::CallForHelp&) {
     print(parser.help());
@@ -83,7 +85,11 @@ ExitCode run(const Command& command, const Strings& words) {
   } catch (const CLI::ParseError& error) {
     throw InputError(0, formatted("{}; see 'rigfit {} --help'", error.what(), command.name));
   }
-  return command.run(arguments);
+  for (size_t i = 0; i < options.size(); ++i) {
+    for (const std::string& word : given[i]) options[i].set_from_word(word);
+  }
+  console.start(options);
+  return command.run();
 }
 
 // A step of the build.
@@ -96,22 +102,14 @@ ExitCode write_manuals(const std::vector<Command>& commands, const std::string& 
 
 }  // namespace
 
-std::optional<std::string> Arguments::one(const std::string& name) const {
-  return has(name) ? std::optional(all(name).back()) : std::nullopt;
-}
-
-double Arguments::seconds(const std::string& name, double fallback) const {
-  return has(name) ? in_file(name, [&] { return parse_duration(all(name).back()); }) : fallback;
-}
-
-ExitCode dispatch(const std::vector<Command>& commands, const Strings& words) {
+ExitCode dispatch(const std::vector<Command>& commands, const Strings& words, Console& console) {
   if (words.empty()) {
     print_to_error(overview(commands));
     return ExitCode::bad_usage;
   }
   const std::string& first = words.front();
   if (first == "--internal-manuals" && words.size() == 2) return write_manuals(commands, words[1]);
-  if (first == "help" && words.size() > 1) return dispatch(commands, {words[1], "--help"});
+  if (first == "help" && words.size() > 1) return dispatch(commands, {words[1], "--help"}, console);
   if (first == "help" || first == "--help" || first == "-h" || first == "--version") {
     print(first == "--version" ? "rigfit " + rigfit_version() + "\n" : overview(commands));
     return ExitCode::done;
@@ -120,7 +118,7 @@ ExitCode dispatch(const std::vector<Command>& commands, const Strings& words) {
     throw InputError(0, unknown_name("flag", first, {"--help", "--version"}) + "; other flags follow the command");
   Strings names;
   for (const Command& command : commands) {
-    if (command.name == first) return run(command, {words.begin() + 1, words.end()});
+    if (command.name == first) return parse_and_run(command, {words.begin() + 1, words.end()}, console);
     names.push_back(command.name);
   }
   throw InputError(0, unknown_name("command", first, names));

@@ -1,74 +1,52 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include "cli/console.hpp"
 
-#include "base/cancelled.hpp"
-#include "base/text.hpp"
-
-// Commands describe their options as data. One file hands that to the parser, and help is made from the same text.
+// A command parses, calls one operation and prints. Its options are the request's, and those that choose what is
+// printed.
 namespace rigfit::cli {
 
-enum class ExitCode {
-  done = 0,
-  negative = 1,
-  bad_usage = 2,
-  machine_failed = 3,
-  program_not_runnable = 126,
-  program_not_found = 127,
-  interrupted = 130
-};
-
-// Takes everything after "--".
-inline constexpr const char* trailing_command = "-- COMMAND";
-
-struct Option {
-  enum class Takes { nothing, one, many };
-
-  std::string name;  // "--out"; "FILE" or "[FILE]" for a positional argument; or `trailing_command`
-  Takes takes;
-  std::string placeholder;
-  std::string help;
-};
-
-class Arguments {
- public:
-  [[nodiscard]] bool has(const std::string& name) const { return !all(name).empty(); }
-  [[nodiscard]] const Strings& all(const std::string& name) const { return values.at(name); }
-  [[nodiscard]] std::optional<std::string> one(const std::string& name) const;
-  [[nodiscard]] double seconds(const std::string& name, double fallback) const;
-
-  std::map<std::string, Strings> values;  // has every option of the command
-};
+using operations::Option;
+using operations::Options;
 
 struct Command {
   std::string name;
   std::string summary;
-  std::vector<Option> options;
-  std::function<ExitCode(const Arguments&)> run;
+  Options options;  // they point into what `run` holds
+  std::function<ExitCode()> run;
 };
 
-// Parses and runs. Throws InputError on bad usage.
-ExitCode dispatch(const std::vector<Command>& commands, const Strings& words);
+// For a command whose `Arguments` are an operation's request.
+template <class Arguments>
+Command make_command(std::string name, std::string summary, Console& console, const Options& for_printing,
+                     ExitCode (*answer)(Arguments&, Console&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  Command command;
+  command.name = std::move(name);
+  command.summary = std::move(summary);
+  command.options = joined(options_of(*arguments), for_printing);
+  command.run = [arguments, answer, &console] { return answer(*arguments, console); };
+  return command;
+}
 
-Command profile_command();
-Command probe_command();
-Command doctor_command();
-Command monitor_command();
-Command select_command();
-Command resolve_command();
-Command exec_command();
-Command trust_command();
-Command check_command();
-Command tuned_command();
-Command tune_command();
-Command promote_command();
-Command export_command();
-Command report_command();
-Command compare_command();
-Command occupancy_command();
+// Parses and runs. Throws InputError on bad usage.
+ExitCode dispatch(const std::vector<Command>& commands, const Strings& words, Console& console);
+
+Command profile_command(Console& console);
+Command probe_command(Console& console);
+Command doctor_command(Console& console);
+Command monitor_command(Console& console);
+Command select_command(Console& console);
+Command resolve_command(Console& console);
+Command exec_command(Console& console);
+Command trust_command(Console& console);
+Command check_command(Console& console);
+Command tuned_command(Console& console);
+Command tune_command(Console& console);
+Command promote_command(Console& console);
+Command export_command(Console& console);
+Command report_command(Console& console);
+Command compare_command(Console& console);
+Command occupancy_command(Console& console);
 
 }  // namespace rigfit::cli

@@ -4,14 +4,14 @@
 namespace rigfit::cli {
 namespace {
 
-std::string escaped(const std::string& text, std::string_view special) {
+std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
   for (const char c : text) result += contains(special, {&c, 1}) ? std::string{'\\', c} : std::string{c};
   return result;
 }
 
 std::string zsh_word(const std::string& text) { return "'" + join(split(text, '\''), "'\\''") + "'"; }
-std::string fish_word(const std::string& text) { return "'" + escaped(text, "\\'") + "'"; }
+std::string fish_word(std::string_view text) { return "'" + escaped(text, "\\'") + "'"; }
 
 std::string bash(const std::vector<Command>& commands) {
   Strings names;
@@ -19,7 +19,7 @@ std::string bash(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     Strings flags = {"--help"};
     for (const Option& option : command.options) {
-      if (is_flag(option)) flags.push_back(option.name);
+      if (option.is_flag()) flags.emplace_back(option.flag);
     }
     names.push_back(command.name);
     cases += formatted("      {}) choices='{}' ;;\n", command.name, join(flags, " "));
@@ -46,11 +46,11 @@ std::string zsh(const std::vector<Command>& commands) {
     summaries += "  " + zsh_word(command.name + ":" + command.summary) + "\n";
     cases += "  " + command.name + ") _arguments -S";
     for (const Option& option : command.options) {
-      if (!is_flag(option)) continue;
+      if (!option.is_flag()) continue;
       const std::string value =
-          option.takes == Option::Takes::nothing ? "" : ":" + escaped(option.placeholder, ":") + ":_files";
-      cases += " \\\n    " + zsh_word(formatted("{}{}[{}]{}", option.takes == Option::Takes::many ? "*" : "",
-                                                option.name, escaped(option.help, "[]\\"), value));
+          option.takes() == Option::Takes::nothing ? "" : ":" + escaped(option.placeholder, ":") + ":_files";
+      cases += " \\\n    " + zsh_word(formatted("{}{}[{}]{}", option.takes() == Option::Takes::many ? "*" : "",
+                                                option.flag, escaped(option.help, "[]\\"), value));
     }
     cases += " '*:file:_files' ;;\n";
   }
@@ -75,10 +75,11 @@ std::string fish(const std::vector<Command>& commands) {
     script += formatted("complete -c rigfit -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
                         fish_word(command.summary));
     for (const Option& option : command.options) {
-      if (!is_flag(option)) continue;
+      if (!option.is_flag()) continue;
       script += formatted("complete -c rigfit -n '__fish_seen_subcommand_from {}' {}{} -d {}\n", command.name,
-                          option.name.starts_with("--") ? "-l " + option.name.substr(2) : "-s " + option.name.substr(1),
-                          option.takes == Option::Takes::nothing ? "" : " -r", fish_word(option.help));
+                          option.flag.starts_with("--") ? formatted("-l {}", option.flag.substr(2))
+                                                        : formatted("-s {}", option.flag.substr(1)),
+                          option.takes() == Option::Takes::nothing ? "" : " -r", fish_word(option.help));
     }
   }
   return script;

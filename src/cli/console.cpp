@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <mutex>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
-#include "cli/command.hpp"
+#include "operations/redact.hpp"
 #include "platform/system.hpp"
 #include "platform/terminal.hpp"
 #include "worker/entry.hpp"
@@ -14,6 +15,12 @@ namespace rigfit::cli {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
+
+// Only once something polls for it. Until then, Ctrl-C ends the process at once.
+void listen_for_interrupts() {
+  static std::once_flag once;
+  std::call_once(once, [] { catch_interrupts(static_cast<int>(ExitCode::interrupted)); });
+}
 
 }  // namespace
 
@@ -25,10 +32,37 @@ void print(std::string_view text) {
 
 void print_to_error(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
-void warn(std::string_view message) { print_to_error("rigfit: warning: " + printable(message) + "\n"); }
+void Console::warn(const std::string& message) {
+  end_progress();
+  print_to_error("rigfit: warning: " + printable(redaction->text(message)) + "\n");
+}
 
-WorkerSetup own_worker() {
-  catch_interrupts(static_cast<int>(ExitCode::interrupted));
+bool Console::cancelled() {
+  listen_for_interrupts();
+  return was_interrupted();
+}
+
+void Console::without_interruption(const std::function<void()>& save) {
+  const InterruptsDeferred whole;
+  save();
+}
+
+std::string Console::option(std::string_view key) const {
+  const auto found = std::find_if(options_.begin(), options_.end(), [&](const auto& one) { return one.key == key; });
+  return found != options_.end() ? std::string(found->flag) : Session::option(key);
+}
+
+operations::Option Console::json_option(std::string_view help) { return {"", "--json", &wants_json_, "", help}; }
+operations::Option Console::quiet_option() { return {"", "--quiet", &is_quiet_, "", "Show no progress"}; }
+operations::Option Console::redact_option() { return operations::redact_option(redacts_); }
+
+void Console::start(const operations::Options& parsed) {
+  options_ = parsed;
+  if (redacts_) start_redacting(*this);
+}
+
+WorkerSetup Console::worker(const std::string& /*named*/, operations::WorkerNeed /*need*/) {
+  listen_for_interrupts();
   Strings command = {own_program_path(), worker_argument};
   // An emulator, where the OS cannot start this program by itself.
   if (const auto launcher = environment_variable("RIGFIT_LAUNCHER"); launcher && !launcher->empty())
@@ -36,11 +70,13 @@ WorkerSetup own_worker() {
   return {command, was_interrupted};
 }
 
-ProgressBar::~ProgressBar() {
-  if (drawn_) print_to_error(erase_line);
+void Console::end_progress() {
+  if (has_drawn_bar_) print_to_error(erase_line);
+  has_drawn_bar_ = false;
 }
 
-void ProgressBar::show(int64_t done, int64_t total, const std::string& doing) {
+void Console::progress(int64_t done, int64_t total, const std::string& doing) {
+  if (is_quiet_) return;
   constexpr int64_t cells = 20;
   const auto width = error_terminal_width();
   if (!width) return print_to_error(formatted("[{}/{}] {}\n", done, total, printable(doing)));
@@ -48,7 +84,7 @@ void ProgressBar::show(int64_t done, int64_t total, const std::string& doing) {
   const std::string line =
       formatted("[{:<{}}] {}/{} {}", std::string(filled, '#'), cells, done, total, printable(doing));
   print_to_error(formatted("{}{:.{}}", erase_line, line, *width - 1));  // a wrapped line could not be erased
-  drawn_ = true;
+  has_drawn_bar_ = true;
 }
 
 }  // namespace rigfit::cli

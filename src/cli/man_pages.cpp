@@ -6,7 +6,7 @@ namespace rigfit::cli {
 namespace {
 
 // Quotes and dashes must stay ASCII, or an example could not be pasted.
-std::string roff(const std::string& text) {
+std::string roff(std::string_view text) {
   std::string escaped = text.starts_with('.') ? "\\&" : "";
   for (const char c : text) escaped += c == '\\' ? "\\e" : c == '-' ? "\\-" : c == '\'' ? "\\(aq" : std::string(1, c);
   return escaped;
@@ -17,7 +17,7 @@ std::string heading(const std::string& page, const std::string& summary, const s
                    roff(uppercase(page)), rigfit_version(), roff(page), roff(summary), roff(usage));
 }
 
-std::string item(const std::string& name, const std::string& placeholder, const std::string& text) {
+std::string item(std::string_view name, std::string_view placeholder, std::string_view text) {
   return formatted(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(name), roff(placeholder), roff(text));
 }
 
@@ -25,9 +25,10 @@ std::string page_of(const Command& command) {
   std::string usage = "rigfit " + command.name + " [OPTIONS]";
   std::string options;
   for (const Option& option : command.options) {
-    const std::string more = option.takes == Option::Takes::many ? "..." : "";
-    if (!is_flag(option)) usage += " " + option.name + more;
-    options += item(option.name, option.placeholder + more, option.help);
+    if (option.flag.empty()) continue;
+    const std::string more = option.takes() == Option::Takes::many ? "..." : "";
+    if (!option.is_flag()) usage += formatted(" {}{}", option.flag, more);
+    options += item(option.flag, std::string(option.placeholder) + more, option.help);
   }
   return heading("rigfit-" + command.name, command.summary, usage) + ".SH OPTIONS\n" + options +
          ".SH SEE ALSO\n.BR rigfit (1)\n";

@@ -13,6 +13,4 @@ using Files = std::map<std::string, std::string>;
 Files man_pages(const std::vector<Command>& commands);
 Files completions(const std::vector<Command>& commands);
 
-inline bool is_flag(const Option& option) { return option.name.starts_with('-') && option.name != trailing_command; }
-
 }  // namespace rigfit::cli

@@ -22,25 +22,51 @@ Value parameter_from(const std::string& text) {
   const auto to = dots != std::string::npos ? parse_integer(text.substr(dots + 2)) : std::nullopt;
   if (from && to) return Value::Object{{"from", *from}, {"to", *to}};
   Value::Array values;
-  for (const std::string& word : text.empty() ? Strings{} : split(text, ','))
-    values.push_back(word_value(std::string(trim(word))));
+  if (text.empty()) return values;
+  for (const std::string& word : split(text, ',')) values.push_back(word_value(std::string(trim(word))));
   return values;
+}
+
+Strings words_given(const Option& option) {
+  if (const auto* many = std::get_if<Strings*>(&option.target)) return **many;
+  if (const auto* is_on = std::get_if<bool*>(&option.target)) return Strings(**is_on ? 1 : 0);
+  const auto& one = *std::get<std::optional<std::string>*>(option.target);
+  return one ? Strings{*one} : Strings{};
 }
 
 }  // namespace
 
-const Strings& one_line_flags() {
-  static const Strings all = {"-p",        "--baseline", "--app",        "--contains", "--metric", "--goal",
-                              "--timeout", "--energy",   "--max-energy", "--no-gate",  "--secret", trailing_command};
-  return all;
+Options options_of(OneLineJob& flags) {
+  return {
+      {"", "-p", &flags.parameters, "KEY=A,B", "One-line form: a parameter and its values, or a range such as 1..16"},
+      {"", "--baseline", &flags.baseline, "KEY=VALUE", "One-line form: what is used today"},
+      {"", "--contains", &flags.contains, "TEXT", "One-line form: the output must hold this"},
+      {"", "--no-gate", &flags.no_gate, "", "One-line form: let a timed command print other output than its baseline"},
+      {"", "--secret", &flags.secrets, "NAME",
+       "One-line form: keep this variable's or flag's value out of records too"},
+      {"", "--metric", &flags.metric, "REGEX", "One-line form: read the metric from the output, not the clock"},
+      {"", "--energy", &flags.energy, "", "One-line form: the metric is the joules that the device uses"},
+      {"", "--max-energy", &flags.max_energy, "JOULES", "One-line form: a trial that uses more cannot win"},
+      {"", "--goal", &flags.goal, "min|max", "One-line form: which way is better"},
+      {"", "--timeout", &flags.timeout, "TIME", "One-line form: for each trial (default 60s)"},
+      {"", "--app", &flags.app, "NAME", "One-line form: store the result under this name (default: the program's)"},
+      {"", operations::trailing_command, &flags.command, "",
+       "One-line form: the program and its arguments, in which {key} is replaced"}};
 }
 
-Value one_line_job(const Arguments& arguments) {
-  const Strings& command = arguments.all(trailing_command);
-  if (!arguments.has("-p") || command.empty())
+std::optional<std::string> first_flag_given(OneLineJob& flags) {
+  for (const Option& option : options_of(flags)) {
+    if (!words_given(option).empty()) return std::string(option.flag);
+  }
+  return std::nullopt;
+}
+
+Value document_of(OneLineJob& flags) {
+  const Strings& command = flags.command;
+  if (flags.parameters.empty() || command.empty())
     throw InputError(0, "give a job file, --replay TABLE, or -p KEY=A,B -- COMMAND; see 'rigfit tune --help'");
-  for (const std::string& flag : one_line_flags()) {
-    for (const std::string& word : arguments.all(flag)) {
+  for (const Option& option : options_of(flags)) {
+    for (const std::string& word : words_given(option)) {
       if (!is_valid_utf8(word)) {
         throw InputError(0, formatted("'{}' is not valid UTF-8, the only encoding that jobs and records hold; for a "
                                       "file, give a link with another name",
@@ -48,32 +74,31 @@ Value one_line_job(const Arguments& arguments) {
       }
     }
   }
-  Value job = Value::Object{{"app", arguments.one("--app").value_or(file_name_of(command.front()))},
-                            {"name", one_line_job_name}};
+  Value job = Value::Object{{"app", flags.app.value_or(file_name_of(command.front()))}, {"name", one_line_job_name}};
   const auto add = [&](const char* section, const std::string& key, Value value) {
     Value table = job.find(section) != nullptr ? job.at(section) : Value();
     if (table.find(key) != nullptr) throw InputError(0, formatted("'{}' is given twice", key));
     table.set(key, std::move(value));
     job.set(section, table);
   };
-  for (const std::string& pair : arguments.all("-p"))
+  for (const std::string& pair : flags.parameters)
     add("space", key_and_value(pair, "-p").first, parameter_from(key_and_value(pair, "-p").second));
-  for (const std::string& pair : arguments.all("--baseline"))
+  for (const std::string& pair : flags.baseline)
     add("baseline", key_and_value(pair, "--baseline").first, word_value(key_and_value(pair, "--baseline").second));
   add("command", "run", encode(command));
-  if (arguments.has("--timeout")) add("command", "timeout", *arguments.one("--timeout"));
-  if (arguments.has("--metric")) add("metric", "regex", *arguments.one("--metric"));
-  if (arguments.has("--energy")) add("metric", "measure", "energy");
-  if (const auto most = arguments.one("--max-energy")) {
+  if (flags.timeout) add("command", "timeout", *flags.timeout);
+  if (flags.metric) add("metric", "regex", *flags.metric);
+  if (flags.energy) add("metric", "measure", "energy");
+  if (const auto& most = flags.max_energy) {
     const double joules = parse_number(*most).value_or(0);
     if (!(joules > 0 && std::isfinite(joules))) throw InputError(0, "--max-energy takes a number of joules above zero");
     add("limit", "measure", "energy");
     add("limit", "max", joules);
   }
-  if (arguments.has("--goal")) add("metric", "goal", *arguments.one("--goal"));
-  if (arguments.has("--contains")) add("gate", "contains", encode(arguments.all("--contains")));
-  if (arguments.has("--no-gate")) add("gate", "same_output", false);
-  if (arguments.has("--secret")) job.set("secrets", encode(arguments.all("--secret")));
+  if (flags.goal) add("metric", "goal", *flags.goal);
+  if (!flags.contains.empty()) add("gate", "contains", encode(flags.contains));
+  if (flags.no_gate) add("gate", "same_output", false);
+  if (!flags.secrets.empty()) job.set("secrets", encode(flags.secrets));
   return job;
 }
 

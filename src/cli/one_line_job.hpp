@@ -1,14 +1,29 @@
 #pragma once
 
-#include "base/value.hpp"
 #include "cli/command.hpp"
 
 // The form of `tune` that gives its job in flags.
 namespace rigfit::cli {
 
-const Strings& one_line_flags();
+struct OneLineJob {
+  Strings parameters;
+  Strings baseline;
+  Strings contains;
+  bool no_gate = false;
+  Strings secrets;
+  std::optional<std::string> metric;
+  bool energy = false;
+  std::optional<std::string> max_energy;
+  std::optional<std::string> goal;
+  std::optional<std::string> timeout;
+  std::optional<std::string> app;
+  Strings command;
+};
+
+Options options_of(OneLineJob& flags);
+std::optional<std::string> first_flag_given(OneLineJob& flags);
 
 // The document that a job file would give. Throws InputError.
-Value one_line_job(const Arguments& arguments);
+Value document_of(OneLineJob& flags);
 
 }  // namespace rigfit::cli

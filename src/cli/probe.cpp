@@ -1,29 +1,23 @@
-#include "base/json.hpp"
-#include "cli/console.hpp"
-#include "cli/host_options.hpp"
-#include "cli/redaction.hpp"
-#include "views/device_facts.hpp"
+#include "operations/core/probe.hpp"
+#include "cli/command.hpp"
 #include "views/host_summary.hpp"
 
 namespace rigfit::cli {
 namespace {
 
-ExitCode run(const Arguments& arguments) {
-  const Host host = Redaction(arguments)(chosen_host(arguments, arguments.has("--raw")));
-  print(arguments.has("--json") ? json_document(host_with_architectures(host))
-                                : host_summary(host, arguments.has("--raw")));
+ExitCode answer_probe(operations::ProbeRequest& request, Console& console) {
+  request.host.fresh = true;
+  const Host host = (*console.redaction)(run(request, console)->host);
+  print(console.wants_json() ? json_document(operations::host_with_architectures(host))
+                             : host_summary(host, request.host.raw));
   return ExitCode::done;
 }
 
 }  // namespace
 
-Command probe_command() {
-  using Takes = Option::Takes;
-  return {"probe", "List this machine's devices, drivers and toolchains",
-          with_host_options(
-              {{"--raw", Takes::nothing, "", "Add each source's own fields"},
-               {"--video", Takes::nothing, "", "Add video encoders and decoders; briefly opens encoding sessions"}}),
-          run};
+Command probe_command(Console& console) {
+  return make_command("probe", "List this machine's devices, drivers and toolchains", console,
+                      {console.json_option(), console.redact_option()}, answer_probe);
 }
 
 }  // namespace rigfit::cli

@@ -96,7 +96,7 @@ Value as_qualia(const Profile& profile, const Tuning& tuning) {
     path.set("coherence_ok", trial.passed());
     path.set("tokens", setting(tuning, trial.config, {"tokens"}, 0));
   }
-  if (tuning.checks.size() == 1)
+  if (tuning.lacks_gate())
     notes.emplace_back("The job had no gate, so coherence_ok says only that the program ended well.");
   const auto now =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());

@@ -287,14 +287,15 @@ FleetSurvey survey(const FleetSamples& fleet, const Strings& files, double thres
   return Surveyor(fleet, threshold).run(files);
 }
 
-FleetSurvey survey_files(const Strings& files, double threshold, const std::function<bool()>& cancelled) {
+FleetSurvey survey_profiles(const Strings& files, const std::function<Profile(size_t)>& load, double threshold,
+                            const std::function<bool()>& cancelled) {
   const size_t at_once = std::clamp<size_t>(2 * usable_cpus(Sysroot()).size(), 1, 16);
   FleetSamples fleet;
   std::vector<UnreadFile> skipped;
   std::deque<std::future<Profile>> reading;
   for (size_t file = 0, started = 0; file < files.size() && !(cancelled && cancelled()); ++file, reading.pop_front()) {
     for (; started < std::min(files.size(), file + at_once); ++started)
-      reading.push_back(std::async(std::launch::async, load_profile, files[started]));
+      reading.push_back(std::async(std::launch::async, load, started));
     try {
       fleet.add(file, reading.front().get());
     } catch (const InputError& error) {

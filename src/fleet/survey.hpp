@@ -7,7 +7,8 @@
 namespace rigfit {
 
 // Reads the files side by side, and holds only a few at a time. One that cannot be read is listed under `skipped`.
-FleetSurvey survey_files(const Strings& files, double threshold, const std::function<bool()>& cancelled = {});
+FleetSurvey survey_profiles(const Strings& files, const std::function<Profile(size_t position)>& load, double threshold,
+                            const std::function<bool()>& cancelled = {});
 
 // A device is an outlier when a benchmark failed on it, or when one figure, or the mean of its rates, is slower than
 // its group's by more than `threshold` and than the group's own scatter explains.

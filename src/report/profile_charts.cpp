@@ -60,7 +60,8 @@ Markup latency_ladder(const std::vector<Series>& all) {
     Trace& trace = chart.traces.emplace_back(Trace{all.size() > 1 ? all[colour].label : "", colour, Style::line});
     for (const Measurement* figure : all[colour].named("latency.memory")) {
       const Value* curve = figure->details.is_object() ? figure->details.find("curve") : nullptr;
-      for (const Value& point : curve != nullptr && curve->is_array() ? curve->items() : Value::Array{}) {
+      if (curve == nullptr || !curve->is_array()) continue;
+      for (const Value& point : curve->items()) {
         if (point.is_array() && point.items().size() == 2)
           trace.marks.push_back({point.items()[0].number(), point.items()[1].number()});
       }
@@ -128,7 +129,8 @@ Markup sensor_chart(const std::vector<Series>& all, const std::string& title, co
     }
     if (trace.marks.empty()) continue;
     const auto sensors = series.profile->sensors.find(series.device);
-    for (const Sensor& sensor : sensors != series.profile->sensors.end() ? sensors->second : std::vector<Sensor>{}) {
+    if (sensors == series.profile->sensors.end()) continue;
+    for (const Sensor& sensor : sensors->second) {
       if (sensor.name == name_of(limit) && sensor.value)
         chart.traces.push_back({"",
                                 colour,

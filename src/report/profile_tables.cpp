@@ -71,7 +71,8 @@ Markup problems_of(const Profile& profile) {
 Markup sensors_of(const Series& series) {
   Markup rows;
   const auto sensors = series.profile->sensors.find(series.device);
-  for (const Sensor& sensor : sensors != series.profile->sensors.end() ? sensors->second : std::vector<Sensor>{})
+  const auto listed = sensors != series.profile->sensors.end() ? sensors->second : std::vector<Sensor>{};
+  for (const Sensor& sensor : listed)
     rows += row({sensor.name, sensor.value ? formatted("{:g}", *sensor.value) : "",
                  sensor.refresh_seconds ? show_quantity(*sensor.refresh_seconds, "s") : "",
                  sensor.status == SensorStatus::ok ? badge("queried") + sensor.source : Markup(sensor.reason)});

@@ -42,6 +42,13 @@ class Facts {
 
   std::string device_id;
   std::optional<Backend> backend;
+  // What the constraints of tuned results' jobs asked for, of the facts that are dear to get. They are held against the
+  // device only while settings are opened, on one thread.
+  struct Needs {
+    bool figures = false;
+    bool free_memory = false;
+  };
+  mutable Needs read_by_jobs;
 
  private:
   std::array<Value, names.size() + 1 + recipe_names.size()> values_;

@@ -60,10 +60,13 @@ class WinnerScope final : public expr::Scope {
   }
 
   const Value& at(expr::Slot slot) override {
-    return kind_of(slot) == SlotKind::context ? own_[index_of(slot)].value : facts_.at(index_of(slot));
+    if (kind_of(slot) == SlotKind::context) return own_[index_of(slot)].value;
+    if (index_of(slot) == Facts::index_named("free_memory_bytes")) facts_.read_by_jobs.free_memory = true;
+    return facts_.at(index_of(slot));
   }
 
   Value measured(const std::string& name, const Value::Object& params) override {
+    facts_.read_by_jobs.figures = true;
     return facts_.measured(name, params);
   }
 

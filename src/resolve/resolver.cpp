@@ -64,12 +64,12 @@ std::shared_ptr<const Resolution> Resolver::resolve(const Context& context) cons
 Context Resolver::parse_context(const Strings& pairs) const {
   Context context;
   for (const std::string& pair : pairs) {
-    const auto [key, text] = key_and_value(pair, "--context");
+    const auto [key, text] = key_and_value(pair, "context");
     const Value& example = policy().context[position_of(key)].example;
     try {
       context.push_back({key, example.is_null() ? as_spelt(text) : typed_like(text, example)});
     } catch (const InputError& error) {
-      throw InputError(0, formatted("--context {}: {}", key, error.cause()));
+      throw InputError(0, formatted("context {}: {}", key, error.cause()));
     }
   }
   return context;

@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "search/confirmation.hpp"
-#include "search/search.hpp"
+#include "search/exploration.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -14,60 +14,42 @@ namespace {
 class Tuner {
  public:
   Tuner(const Space& space, Runner& runner, const TuneOptions& options)
-      : space_(space),
-        runner_(runner),
-        options_(options),
-        baseline_is_outside_(options.baseline && !space.point_of(*options.baseline)),
-        search_(space, static_cast<uint64_t>(options.seed), options.budget - (baseline_is_outside_ ? 1 : 0),
-                options.prior) {
-    if (options.prior && search_.prior_trials_used() == 0 && options.warn)
+      : runner_(runner), options_(options), exploration_(space, options), space_(space) {
+    if (options.prior && !exploration_.uses_prior() && options.warn)
       options.warn("none of the prior's configurations is in this space");
   }
 
   Tuning run() {
     try {
       explore();
-      result_.exhaustive = search_.size() == std::ssize(trials_) - (baseline_is_outside_ ? 1 : 0);
+      result_.exhaustive = exploration_.size() == std::ssize(trials_);
       while (!decide()) {
       }
     } catch (const Cancelled&) {
       result_.interrupted = true;
-      result_.verdict = best_ ? TuningVerdict::undecided : TuningVerdict::none_passed;
+      result_.verdict = exploration_.best() ? TuningVerdict::undecided : TuningVerdict::none_passed;
       result_.rationale = "it was interrupted, so nothing was confirmed or stored; run it again to go on";
-      if (const auto leader = best_trial()) result_.best = trials_[*leader];
+      if (const auto leader = exploration_.best()) result_.best = trials_[*leader];
     }
     if (options_.baseline && !trials_.empty() && !result_.baseline) result_.baseline = trials_.front();
+    result_.trials = trials_;
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] double loss_of(const Trial& trial) const {
-    return options_.goal == Goal::min ? *trial.value : -*trial.value;
-  }
-
-  [[nodiscard]] std::optional<size_t> best_trial() const {
-    std::optional<size_t> best;
-    for (size_t i = 0; i < trials_.size(); ++i) {
-      if (trials_[i].passed() && (!best || loss_of(trials_[i]) < loss_of(trials_[*best]))) best = i;
-    }
-    return best;
+  [[nodiscard]] const Trial* best() const {
+    const auto position = exploration_.best();
+    return position ? &trials_[*position] : nullptr;
   }
 
   void report(bool confirming) const {
     if (!options_.progress) return;
     const int64_t done = std::ssize(trials_);
-    const int64_t total = std::max(
-        done, std::min(options_.budget, search_.size().value_or(options_.budget) + (baseline_is_outside_ ? 1 : 0)));
+    const int64_t total = std::max(done, std::min(options_.budget, exploration_.size().value_or(options_.budget)));
     const double each = (now_seconds() - started_) / static_cast<double>(std::max<int64_t>(ran_, 1));
-    options_.progress({done, total, best_ ? &trials_[*best_] : nullptr,
+    options_.progress({done, total, best(),
                        ran_ > 0 && !confirming ? std::optional(each * static_cast<double>(total - done)) : std::nullopt,
                        confirming});
-  }
-
-  void record(Trial trial, const std::optional<Point>& point) {
-    if (point) search_.observe(*point, trial.passed() ? std::optional(loss_of(trial)) : std::nullopt);
-    if (trial.passed() && (!best_ || loss_of(trial) < loss_of(trials_[*best_]))) best_ = trials_.size();
-    trials_.push_back(std::move(trial));
   }
 
   void explore() {
@@ -75,24 +57,23 @@ class Tuner {
       report(false);
       const Trial trial = runner_.run(*options_.baseline, std::nullopt);
       require_sound_baseline(trial);
-      record(trial, space_.point_of(trial.config));
+      exploration_.tell(trial);
     }
     for (const Trial& earlier : runner_.finished()) {
-      const auto point = space_.point_of(earlier.config);
-      if (point && earlier.config != options_.baseline) record(earlier, point);
+      if (space_.point_of(earlier.config) && earlier.config != options_.baseline) exploration_.tell(earlier);
     }
     if (options_.first && trials_.empty()) {
       report(false);
-      record(runner_.run(*options_.first, std::nullopt), space_.point_of(*options_.first));
+      exploration_.tell(runner_.run(*options_.first, std::nullopt));
     }
     started_ = now_seconds();
     for (; std::ssize(trials_) < options_.budget; ++ran_) {
       if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds) break;
-      const auto point = search_.propose();
-      if (!point) break;
+      const auto config = exploration_.ask();
+      if (!config) break;
       report(false);
-      runner_.expect(search_.upcoming(8));
-      record(runner_.run(space_.config_at(*point), best_ ? trials_[*best_].value : std::nullopt), point);
+      runner_.expect(exploration_.upcoming(8));
+      exploration_.tell(runner_.run(*config, best() != nullptr ? best()->value : std::nullopt));
     }
   }
 
@@ -106,8 +87,7 @@ class Tuner {
       Trial again = runner_.rerun(trials_[position].config, confirmation, ordinal++);
       if (again.passed()) return again.value;
       again.reason = "on a later run, " + again.reason;
-      trials_[position] = std::move(again);
-      best_ = best_trial();
+      exploration_.revise(position, std::move(again));
       return std::nullopt;
     };
   }
@@ -130,7 +110,7 @@ class Tuner {
       return true;
     }
     const auto winner = options_.is_noisy ? pick_best_finalist(field, options_.goal, rerun_among(field))
-                                          : Finalist{*best_, {*trials_[*best_].value}};
+                                          : Finalist{exploration_.best().value(), {*best()->value}};
     if (!winner) return false;
     if (has_baseline) return challenge_baseline(*winner);
     result_.verdict = TuningVerdict::best_found;
@@ -163,14 +143,12 @@ class Tuner {
     return true;
   }
 
-  const Space& space_;
   Runner& runner_;
   const TuneOptions& options_;
-  bool baseline_is_outside_;
-  Search search_;
+  Exploration exploration_;
+  const Space& space_;
+  const std::vector<Trial>& trials_ = exploration_.trials();
   Tuning result_{.stamp = Stamp::now(), .goal = options_.goal, .seed = options_.seed};
-  std::vector<Trial>& trials_ = result_.trials;
-  std::optional<size_t> best_;
   double started_ = 0;
   int64_t ran_ = 0;
 };

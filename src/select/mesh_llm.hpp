@@ -1,6 +1,5 @@
 #pragma once
 
-#include "select/machine_file.hpp"
 #include "select/manifest.hpp"
 
 // Reads mesh-llm's files as they are.

@@ -123,7 +123,7 @@ Trial CommandRunner::run_once(const Value& config, std::optional<double> best, b
   const Execution run = run_without_leftovers(config, call);
   last_crowding_ = run.crowding;
   Trial trial{config, {}, run.timed_out ? TrialStatus::timeout : TrialStatus::crashed, run.failure, ending_of(run)};
-  if (run.timed_out && call.timeout < job().timeout && run.failure.starts_with("it "))
+  if (run.timed_out && call.timeout < job().timeout && run.has_started)
     trial.reason = "it was stopped early, far behind the best";
   if (!run.failure.empty()) return trial;
   if (energy_) energy_->note_run(run.seconds);

@@ -113,6 +113,7 @@ class Supervision {
   void run_program() {
     const auto joules_before = count_joules();
     Supervised program(job_.run, variables_, job_.folder, job_.input_file);
+    result_.has_started = true;
     result_.timed_out = !await(&program, program.started + job_.timeout);
     if (meter_ && !result_.timed_out) note_energy_since(joules_before);
     result_.seconds = program.ended - program.started;
@@ -156,6 +157,7 @@ void describe(Fields& fields, Invocation& invocation) {
 void describe(Fields& fields, Execution& execution) {
   fields.optional("failure", execution.failure);
   fields.required("timed_out", execution.timed_out);
+  fields.required("started", execution.has_started);
   fields.required("told_to_stop", execution.was_told_to_stop);
   fields.optional("hash_if_cut", execution.hash_if_cut);
   fields.required("seconds", execution.seconds);

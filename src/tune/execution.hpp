@@ -29,6 +29,7 @@ struct Invocation {
 struct Execution {
   std::string failure;  // empty when the program ended with status 0
   bool timed_out = false;
+  bool has_started = false;       // `run` itself, and not only its server
   bool was_told_to_stop = false;  // by a signal from outside, which says nothing of the configuration
   std::string hash_if_cut;        // of standard output, when that was too long to keep whole
   double seconds = 0;

@@ -45,9 +45,8 @@ void read_context(Job& job, const JobTarget& target) {
   Strings declared;
   for (const Value::Member& member : job.context.members()) declared.push_back(member.key);
   for (const std::string& pair : target.context) {
-    const auto [key, text] = key_and_value(pair, "--context");
-    if (!job.file.empty() && !has(declared, key))
-      throw InputError(0, "--context: " + unknown_name("key", key, declared));
+    const auto [key, text] = key_and_value(pair, "context");
+    if (!job.file.empty() && !has(declared, key)) throw InputError(0, "context: " + unknown_name("key", key, declared));
     job.context.set(key, has(declared, key) ? typed_like(text, job.context.at(key)) : as_spelt(text));
   }
 }
@@ -83,7 +82,7 @@ void read_depends(const JobReader& reader) {
     const auto name = reader.text(source).fill([&](const std::string& key) { return job.context.find(key); }, unused);
     return path_beside(job.folder + "/", *name);
   };
-  for (const Value& item : list->is_array() ? list->items() : Value::Array{*list}) {
+  for (const Value& item : as_list(*list)) {
     if (!item.is_object()) {
       add_once(job.depends, path_in(item));
       continue;
@@ -147,8 +146,7 @@ TextTemplate JobReader::text(const Value& source) const {
 Templates JobReader::texts(const Value* one_or_many) const {
   Templates all;
   if (one_or_many == nullptr) return all;
-  for (const Value& source : one_or_many->is_array() ? one_or_many->items() : Value::Array{*one_or_many})
-    all.push_back(text(source));
+  for (const Value& source : as_list(*one_or_many)) all.push_back(text(source));
   return all;
 }
 
@@ -160,7 +158,8 @@ Templates JobReader::command(const Value& list) const {
 
 std::map<std::string, TextTemplate> JobReader::variables(const Value* table) const {
   std::map<std::string, TextTemplate> all;
-  for (const auto& [name, value] : table != nullptr ? table->members() : Value::Object{}) {
+  if (table == nullptr) return all;
+  for (const auto& [name, value] : table->members()) {
     if (!is_variable_name(name)) throw InputError(value.line(), formatted("'{}' is no variable's name", name));
     all.emplace(name, text(value));
   }

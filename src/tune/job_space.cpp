@@ -25,7 +25,7 @@ Extras extras_in(const JobReader& reader, const Value& table) {
 Value::Array listed_values(const JobReader& reader, const std::string& name, const Value& list) {
   Value::Array values;
   std::set<std::string> seen;
-  for (const Value& item : list.is_array() ? list.items() : Value::Array{list}) {
+  for (const Value& item : as_list(list)) {
     const Value& value = values.emplace_back(item.is_object() ? item.at("value") : item);
     if (value.is_array() || value.is_object() || (value.is_number() && !std::isfinite(value.number()))) {
       throw InputError(item.line(), "a parameter's value is a finite number, text or a boolean");

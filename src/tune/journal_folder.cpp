@@ -16,7 +16,7 @@ bool was_always_watched(const Dependency& dependency) {
   return dependency.is(DependencyKind::file) || dependency.is(DependencyKind::program) || dependency.listed == true;
 }
 
-std::string job_digest(const Job& job, const TunedResult& conditions, const SessionSetup& setup) {
+std::string job_digest(const Job& job, const TunedResult& conditions, const JobSetup& setup) {
   Value::Array parts = {conditions.key(), conditions.driver, job.folder, setup.pin ? setup.facts.device_id : "all"};
   // Like devices share their trials, and their numbering of them.
   if (!setup.shared_folder.empty()) {
@@ -52,7 +52,7 @@ bool is_newer_than_scripts(const std::string& folder, const TunedResult& conditi
 
 }  // namespace
 
-std::string journal_folder(const Job& job, const TunedResult& conditions, const SessionSetup& setup) {
+std::string journal_folder(const Job& job, const TunedResult& conditions, const JobSetup& setup) {
   const std::string parent =
       setup.shared_folder.empty() ? setup.store_folder + "/journals" : absolute_path(setup.shared_folder);
   std::string released = parent + "/" + job_digest(job, conditions, setup);

@@ -32,7 +32,9 @@ const std::string* References::find(const std::string& name) {
   if (!known_.contains(name))
     set_aside_if_damaged(
         path_of(name), [&] { known_.emplace(name, read_reference(path_of(name))); }, warnings);
-  for (const std::string& warning : warn_ ? warnings : Strings{}) warn_(warning);
+  if (warn_) {
+    for (const std::string& warning : warnings) warn_(warning);
+  }
   return known_.contains(name) ? &known_.at(name) : nullptr;
 }
 

@@ -219,8 +219,9 @@ void SourceFinder::read_python_text(std::string_view text, const std::string& ow
   for (const auto& [dots, modules] : python_imports(text)) {
     std::string package = own_folder;
     for (size_t i = 1; i < dots; ++i) package = parent_of(package);
+    const Strings roots = dots > 0 ? Strings{package} : import_roots_;
     for (const std::string& module : modules) {
-      for (std::string path : dots > 0 ? Strings{package} : Strings(import_roots_)) {
+      for (std::string path : roots) {
         for (const std::string& part : words_between(module, ".")) {
           path += "/" + part;
           if (is_file(path + ".py")) add_script(path + ".py");

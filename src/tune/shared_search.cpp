@@ -4,8 +4,7 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
-#include "base/statistics.hpp"
-#include "search/search.hpp"
+#include "search/exploration.hpp"
 #include "tune/journal.hpp"
 
 namespace rigfit::tune {
@@ -32,24 +31,24 @@ class Finals final : public Runner {
 
 class SharedSearch {
  public:
-  SharedSearch(const Space& space, Runner& runner, const TuneOptions& options, Board& board)
-      : space_(space), runner_(runner), options_(options), board_(board) {}
+  SharedSearch(const Space& space, Runner& runner, const TuneOptions& options, WorkQueue& queue)
+      : space_(space), runner_(runner), options_(options), queue_(queue) {}
 
-  // Does one piece of work, or waits a moment.
+  // Does one item of work, or waits a moment.
   std::optional<Tuning> step() {
-    read_board();
+    read_queue();
     if (take_over()) return {};
     // The baseline's output may be every other trial's reference.
-    const bool awaits_baseline = options_.baseline && !pieces_.empty() && pieces_.front().result.is_null();
-    // A new trial might take the very configuration that a damaged piece had.
+    const bool awaits_baseline = options_.baseline && !items_.empty() && items_.front().result.is_null();
+    // A new trial might take the very configuration that a damaged item had.
     const bool awaits_repair =
-        std::any_of(pieces_.begin(), pieces_.end(), [](const auto& piece) { return piece.work.is_null(); });
+        std::any_of(items_.begin(), items_.end(), [](const auto& item) { return item.work.is_null(); });
     if (options_.baseline && !done_.empty() && !awaits_baseline) require_sound_baseline(done_.front());
     if (const auto config = awaits_baseline || awaits_repair ? std::nullopt : next_config()) {
-      if (board_.claim(name_of_trial(pieces_.size()), *config)) measure(*config);
+      if (queue_.claim(name_of_trial(items_.size()), *config)) measure(*config);
       return {};
     }
-    if (done_.size() == pieces_.size()) {
+    if (done_.size() == items_.size()) {
       if (auto record = finals()) return record;
     }
     std::this_thread::sleep_for(poll_interval);
@@ -59,47 +58,40 @@ class SharedSearch {
  private:
   static std::string name_of_trial(size_t number) { return formatted("trial-{:06}", number); }
 
-  [[nodiscard]] double loss_of(const Trial& trial) const {
-    return options_.goal == Goal::min ? *trial.value : -*trial.value;
-  }
-
   [[nodiscard]] const Trial* best() const {
-    const Trial* leader = nullptr;
-    for (const Trial& trial : done_) {
-      if (trial.passed() && (leader == nullptr || loss_of(trial) < loss_of(*leader))) leader = &trial;
-    }
-    return leader;
+    const auto position = best_of(done_, options_.goal);
+    return position ? &done_[*position] : nullptr;
   }
 
-  void read_board() {
-    pieces_.clear();
+  void read_queue() {
+    items_.clear();
     done_.clear();
-    while (auto piece = board_.look_at(name_of_trial(pieces_.size()), finished_trial)) {
-      if (!piece->result.is_null()) done_.push_back(decoded<Trial>(piece->result));
-      pieces_.push_back(std::move(*piece));
+    while (auto item = queue_.look_at(name_of_trial(items_.size()), finished_trial)) {
+      if (!item->result.is_null()) done_.push_back(decoded<Trial>(item->result));
+      items_.push_back(std::move(*item));
     }
   }
 
   void measure(const Value& config) {
     if (options_.progress)
       options_.progress({std::ssize(done_), std::max(options_.budget, std::ssize(done_)), best(), {}, false});
-    board_.finish(encode(runner_.run(config, best() != nullptr ? best()->value : std::nullopt)));
+    queue_.finish(encode(runner_.run(config, best() != nullptr ? best()->value : std::nullopt)));
   }
 
   bool take_over() {
-    for (size_t number = 0; number < pieces_.size(); ++number) {
-      const Board::Piece& piece = pieces_[number];
-      if (piece.work.is_null()) {
-        if (!piece.is_abandoned) return false;  // in order, since the first may be the baseline
+    for (size_t number = 0; number < items_.size(); ++number) {
+      const WorkQueue::Item& item = items_[number];
+      if (item.work.is_null()) {
+        if (!item.is_abandoned) return false;  // in order, since the first may be the baseline
         replace_damaged(number);
         return true;
       }
-      if (!piece.is_abandoned || !board_.claim(name_of_trial(number), piece.work)) continue;
-      if (piece.attempts < most_attempts || piece.was_given_up) {
-        measure(piece.work);
+      if (!item.is_abandoned || !queue_.claim(name_of_trial(number), item.work)) continue;
+      if (item.attempts < most_attempts || item.was_given_up) {
+        measure(item.work);
       } else {
-        board_.finish(encode(Trial{
-            piece.work, {}, TrialStatus::crashed, formatted("{} tasks ended while they ran it", piece.attempts)}));
+        queue_.finish(encode(
+            Trial{item.work, {}, TrialStatus::crashed, formatted("{} tasks ended while they ran it", item.attempts)}));
       }
       return true;
     }
@@ -111,64 +103,55 @@ class SharedSearch {
     if (!config)
       throw InputError(0,
                        formatted("no configuration is left to replace {}; name a new folder", name_of_trial(number)));
-    if (board_.claim(name_of_trial(number), *config)) measure(*config);
+    if (queue_.claim(name_of_trial(number), *config)) measure(*config);
   }
 
   std::optional<Value> next_config() {
-    if (options_.baseline && pieces_.empty()) return options_.baseline;
-    if (is_exhausted_ || std::ssize(pieces_) >= options_.budget) return std::nullopt;
+    if (options_.baseline && items_.empty()) return options_.baseline;
+    if (is_exhausted_ || std::ssize(items_) >= options_.budget) return std::nullopt;
     auto config = propose();
     is_exhausted_ = !config;
     return config;
   }
 
-  // What others are running counts as middling, so that the search looks elsewhere meanwhile.
+  // Any task may have added a trial, so each proposal starts from all that the queue holds.
   [[nodiscard]] std::optional<Value> propose() const {
-    const bool baseline_is_outside = options_.baseline && !space_.point_of(*options_.baseline);
-    Search search(space_, static_cast<uint64_t>(options_.seed), options_.budget - (baseline_is_outside ? 1 : 0),
-                  options_.prior);
-    std::vector<double> losses;
-    for (const Trial& trial : done_) {
-      if (const auto point = space_.point_of(trial.config))
-        search.observe(*point, trial.passed() ? std::optional(losses.emplace_back(loss_of(trial))) : std::nullopt);
+    Exploration exploration(space_, options_);
+    for (const Trial& trial : done_) exploration.tell(trial);
+    for (const WorkQueue::Item& item : items_) {
+      if (item.result.is_null() && !item.work.is_null()) exploration.tell_running(item.work);
     }
-    for (const Board::Piece& piece : pieces_) {
-      if (const auto point =
-              piece.result.is_null() && !piece.work.is_null() ? space_.point_of(piece.work) : std::nullopt)
-        search.observe(*point, losses.empty() ? std::nullopt : std::optional(estimate_median(losses).median));
-    }
-    const auto point = search.propose();
-    return point ? std::optional(space_.config_at(*point)) : std::nullopt;
+    return exploration.ask();
   }
 
   // Named by the count of trials, so that a larger budget leads to new finals.
   std::optional<Tuning> finals() {
     const std::string name = formatted("finals-{}", done_.size());
-    const auto piece = board_.look_at(name, decoded<Tuning>);
-    if (piece && !piece->result.is_null()) return decoded<Tuning>(piece->result);
-    if ((piece && !piece->is_abandoned) || !board_.claim(name, Value::Object{})) return std::nullopt;
+    const auto item = queue_.look_at(name, decoded<Tuning>);
+    if (item && !item->result.is_null()) return decoded<Tuning>(item->result);
+    if ((item && !item->is_abandoned) || !queue_.claim(name, Value::Object{})) return std::nullopt;
     Finals finalists(runner_, done_);
     TuneOptions options = options_;
     options.budget = std::ssize(done_);
     Tuning record = run_tuning(space_, finalists, options);
-    if (!record.interrupted) board_.finish(encode(record));
+    if (!record.interrupted) queue_.finish(encode(record));
     return record;
   }
 
   const Space& space_;
   Runner& runner_;
   const TuneOptions& options_;
-  Board& board_;
-  std::vector<Board::Piece> pieces_;
+  WorkQueue& queue_;
+  std::vector<WorkQueue::Item> items_;
   std::vector<Trial> done_;
   bool is_exhausted_ = false;
 };
 
 }  // namespace
 
-Tuning run_shared_tuning(const Space& space, Runner& runner, const TuneOptions& options, Board& board,
+Tuning run_shared_tuning(const Space& space, Runner& runner, const TuneOptions& options, WorkQueue& queue,
                          const std::function<bool()>& cancelled) {
-  SharedSearch search(space, runner, options, board);
+  SharedSearch search(space, runner, options, queue);
   while (!cancelled || !cancelled()) {
     if (auto record = search.step()) return std::move(*record);
   }

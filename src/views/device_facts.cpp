@@ -62,17 +62,6 @@ std::string video_text(const VideoEngines& video) {
 
 }  // namespace
 
-Value host_with_architectures(const Host& host) {
-  Value::Array devices;
-  for (const Device& device : host.devices) {
-    Value& facts = devices.emplace_back(encode(device));
-    if (const auto row = architecture_of(device)) facts.set("architecture", encode(*row));
-  }
-  Value record = encode(host);
-  record.set("devices", devices);
-  return record;
-}
-
 Strings queried_extras(const Device& device) {
   Strings parts;
   if (device.limits.constant_bytes) parts.push_back(show_bytes(*device.limits.constant_bytes) + " of constant memory");

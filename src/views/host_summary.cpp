@@ -54,9 +54,11 @@ std::string traced_facts(const Device& device) {
     if (value != nullptr && path.size() == 2 && value->is_object()) value = value->find(path.back());
     if (value != nullptr) table.add({source, fact, json_line(*value)});
   }
-  for (const Value::Member& source : device.raw.is_object() ? device.raw.members() : Value::Object{}) {
-    for (const Value::Member& field : source.value.members())
-      table.add({source.key + " (raw)", field.key, json_line(field.value)});
+  if (device.raw.is_object()) {
+    for (const Value::Member& source : device.raw.members()) {
+      for (const Value::Member& field : source.value.members())
+        table.add({source.key + " (raw)", field.key, json_line(field.value)});
+    }
   }
   return table.text("       ");
 }

@@ -1,23 +1,10 @@
 #include "views/occupancy_views.hpp"
 
-#include "base/fields.hpp"
 #include "base/format.hpp"
 #include "views/table.hpp"
 
 namespace rigfit {
 namespace {
-
-Value outcome(const UnitLimits& unit, const BlockNeeds& needs, Value answer = {}) {
-  const Occupancy result = predict_occupancy(unit, needs);
-  answer.set("threads", needs.threads);
-  if (needs.registers > 0) answer.set("registers", needs.registers);
-  answer.set("shared_bytes", needs.shared_bytes);
-  answer.set("blocks_per_unit", result.blocks_per_unit);
-  answer.set("warps_per_unit", result.warps_per_unit);
-  answer.set("occupancy", result.occupancy);
-  answer.set("limited_by", encode(result.limited_by));
-  return answer;
-}
 
 std::string outcome_text(const UnitLimits& unit, const BlockNeeds& needs) {
   const Occupancy result = predict_occupancy(unit, needs);
@@ -44,29 +31,6 @@ std::string best_size_text(const UnitLimits& unit, const BlockNeeds& needs) {
 }
 
 }  // namespace
-
-Value occupancy_answer(const Architecture& row, const BlockNeeds& needs) {
-  Value heading;
-  heading.set("arch", row.name);
-  heading.set("unit", row.unit);
-  heading.set("origin", "table");
-  Value answer = outcome(row.limits, needs, heading);
-  answer.set("max_warps_per_unit", row.limits.warps);
-  Value allowed;
-  for (const std::string& name : all_names<Limiter>()) {
-    if (const auto blocks = blocks_allowed(row.limits, needs, parse_enum<Limiter>(name).value()))
-      allowed.set(name, *blocks);
-  }
-  answer.set("blocks_allowed", allowed);
-  const std::vector<int> sizes = best_block_sizes(row.limits, needs);
-  answer.set("best_block_size", sizes.back());
-  answer.set("best_block_sizes", encode(sizes));
-  answer.set("best", outcome(row.limits, {sizes.back(), needs.registers, needs.shared_bytes}));
-  Value::Array cuts;
-  for (const BlockNeeds& cut : cuts_to_gain_a_block(row.limits, needs)) cuts.push_back(outcome(row.limits, cut));
-  answer.set("to_gain_a_block", cuts);
-  return answer;
-}
 
 std::string occupancy_summary(const Architecture& row, const BlockNeeds& needs) {
   const UnitLimits& unit = row.limits;

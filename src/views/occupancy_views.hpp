@@ -6,7 +6,7 @@
 namespace rigfit {
 
 // For a block that can be launched.
-Value occupancy_answer(const Architecture& row, const BlockNeeds& needs);
+
 std::string occupancy_summary(const Architecture& row, const BlockNeeds& needs);
 
 }  // namespace rigfit

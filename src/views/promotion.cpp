@@ -171,7 +171,8 @@ Promotion promote(const std::vector<std::pair<std::string, Tuning>>& records, co
       promotion.notes.push_back(formatted("{} gives no recipe: a newer record is for the same device", file));
     }
     for (const auto& [key, value] : tuning.context.members()) context.set(key, value);
-    for (const auto& [key, value] : tuning.baseline ? tuning.baseline->config.members() : Value::Object{}) {
+    if (!tuning.baseline) continue;
+    for (const auto& [key, value] : tuning.baseline->config.members()) {
       if (!value.is_null()) defaults.set(key, value);
     }
   }

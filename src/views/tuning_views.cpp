@@ -59,10 +59,12 @@ std::string tuning_summary(const Tuning& tuning) {
       printable(formatted("{}: {}", name_of(tuning.verdict), tuning.rationale)) + "\n" + contenders.text();
   text += formatted("\n{} of {} configurations passed{}.\n", passed, tuning.trials.size(),
                     tuning.exhaustive == true ? "; that is the whole space" : "");
-  if (tuning.checks.size() == 1)
-    text += formatted("There is no gate: only {} was checked, so the winner's output may be wrong.\n",
-                      printable(tuning.checks.front()));
-  if (tuning.checks.size() > 1) text += "Checked: " + printable(join(tuning.checks, "; ")) + ".\n";
+  const std::string checks = printable(join(tuning.checks, "; "));
+  if (tuning.lacks_gate()) {
+    text += formatted("There is no gate: only {} was checked, so the winner's output may be wrong.\n", checks);
+  } else if (!checks.empty()) {
+    text += "Checked: " + checks + ".\n";
+  }
   text += failures(tuning);
   if (tuning.apply.empty()) return text;
   text += "\nApply it with\n  ";
@@ -90,29 +92,6 @@ std::string table_summary(const TuningTable& table) {
             "\n";
   }
   return text;
-}
-
-Value tuning_as_t4(const Tuning& tuning) {
-  constexpr std::array invalidities = {"correct", "correctness", "runtime",
-                                       "timeout", "compile",     "constraints"};  // by TrialStatus
-  const std::string objective = tuning.unit == "s" ? "time" : "metric";
-  Value::Array results;
-  for (const Trial& trial : tuning.trials) {
-    Value::Array measurements;
-    Value::Array runtimes;
-    if (trial.passed())
-      measurements.emplace_back(Value::Object{{"name", objective}, {"value", *trial.value}, {"unit", tuning.unit}});
-    if (trial.passed() && tuning.unit == "s") runtimes.emplace_back(*trial.value);
-    results.emplace_back(Value::Object{{"timestamp", tuning.stamp.created},
-                                       {"configuration", trial.config},
-                                       {"times", Value::Object{{"runtimes", runtimes}}},
-                                       {"invalidity", invalidities[static_cast<size_t>(trial.status)]},
-                                       {"correctness", trial.passed() ? 1 : 0},
-                                       {"measurements", measurements},
-                                       {"objectives", Value::Array{objective}}});
-  }
-  return Value::Object{
-      {"schema_version", "1.0.0"}, {"metadata", Value::Object{{"timeunit", "seconds"}}}, {"results", results}};
 }
 
 }  // namespace rigfit

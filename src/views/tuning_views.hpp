@@ -8,7 +8,4 @@ std::string metric_text(double value, const std::string& unit);
 std::string tuning_summary(const Tuning& tuning);
 std::string table_summary(const TuningTable& table);
 
-// The results format that Kernel Tuner and KTT exchange.
-Value tuning_as_t4(const Tuning& tuning);
-
 }  // namespace rigfit

@@ -22,6 +22,14 @@ class Export(Bed):
             self.assertIn("rigfit_bandwidth_read_bytes_per_second{", text)
             self.run_program("promtool", "check", "metrics", stdin=text)
 
+    def test_t4_has_milliseconds_and_a_measurement_in_every_result(self):
+        self.rigfit("tune", "--replay", self.write("t.csv", "block,time_ms\n32,2.5\n64,\n"), "--out", "t.json")
+        t4 = json.loads(self.export("t4", "t.json"))
+        self.assertEqual(t4["metadata"]["timeunit"], "milliseconds")
+        measurements = {row["configuration"]["block"]: row["measurements"] for row in t4["results"]}
+        self.assertEqual(measurements[32], [{"name": "time", "value": 2.5, "unit": "ms"}])
+        self.assertEqual(measurements[64], [{"name": "time", "value": "RuntimeFailedConfig", "unit": "ms"}])
+
     def test_node_labels_are_valid_and_promise_the_slowest_card(self):
         part = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
         text = self.export("nfd", self.write("p.json", machine("n", [1, 0.5], HOSTILE * 3)))

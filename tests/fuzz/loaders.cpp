@@ -17,6 +17,7 @@
 #include "resolve/lint.hpp"
 #include "resolve/resolver.hpp"
 #include "resolve/settings_file.hpp"
+#include "select/machine_file.hpp"
 #include "select/mesh_llm.hpp"
 #include "tune/contexts.hpp"
 #include "tune/journal.hpp"
@@ -128,7 +129,7 @@ void use_tuning(std::string_view input) {
   for (const Tuning& tuning : tunings) {
     require_round_trip(tuning);
     tuning_summary(tuning);
-    tuning_as_t4(tuning);
+    as_t4(tuning);
     promote({{"tuning.json", tuning}}, "");
   }
 }

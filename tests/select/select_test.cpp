@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/toml.hpp"
+#include "select/machine_file.hpp"
 #include "select/mesh_llm.hpp"
 #include "support/support.hpp"
 

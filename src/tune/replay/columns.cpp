@@ -144,8 +144,8 @@ Columns sort_columns(const CsvTable& table, const Strings& named) {
     }
   }
   for (const std::string& name : named) {
-    if (lowercase(name) == time_column_name) throw InputError(line, "--parameters: time_ms is the result");
-    if (!seen.contains(name)) throw InputError(line, "--parameters: " + unknown_name("column", name, names));
+    if (lowercase(name) == time_column_name) throw InputError(line, "parameters: time_ms is the result");
+    if (!seen.contains(name)) throw InputError(line, "parameters: " + unknown_name("column", name, names));
   }
   if (columns.parameters.size() > most_parameters)
     throw InputError(line, formatted("the table has more than {} parameters", most_parameters));

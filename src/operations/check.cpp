@@ -1,0 +1,162 @@
+#include "operations/check.hpp"
+
+#include "base/encoding.hpp"
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "base/toml.hpp"
+#include "model/record_file.hpp"
+#include "model/record_secrets.hpp"
+#include "model/tuned.hpp"
+#include "platform/files.hpp"
+#include "resolve/lint.hpp"
+#include "resolve/resolver.hpp"
+#include "resolve/settings_file.hpp"
+#include "select/machine_file.hpp"
+#include "select/manifest.hpp"
+#include "tune/contexts.hpp"
+#include "tune/job.hpp"
+
+namespace rigfit::operations {
+namespace {
+
+struct Report {
+  std::string file;
+  std::string kind = "file";
+  LintFindings findings;
+  std::map<std::string, Settings> hosts;
+};
+
+void check_job(Report& report) {
+  report.kind = "job";
+  Strings warnings;
+  Value document = tune::load_job_document(report.file, warnings);
+  std::vector<Value> contexts = tune::take_contexts(document);
+  contexts.resize(std::max<size_t>(1, contexts.size()));
+  for (const Value& context : contexts) {
+    for (const std::string& warning : tune::read_job(document, report.file, {.listed_context = context}).warnings)
+      add_once(warnings, warning);
+  }
+  for (const std::string& warning : warnings) report.findings.warnings.emplace_back(0, warning);
+}
+
+void check_json(Report& report) {
+  const Value document = read_outline(report.file, {"KernelSpecification", "artifacts", "runtime"});
+  const Value* format = document.find("format");
+  if (document.find("KernelSpecification") != nullptr) return check_job(report);
+  if (format == nullptr && (document.find("artifacts") != nullptr || document.find("runtime") != nullptr)) {
+    report.kind = "manifest";
+    load_manifest(report.file);
+  } else if (format != nullptr && *format == Value("rigfit.tuned")) {
+    report.kind = "tuned result";
+    decoded<TunedResult>(read_json_file(report.file));
+  } else if (format != nullptr && has({"rigfit.tuning", "rigfit.tuning_table"}, plain_text(*format))) {
+    report.kind = "tuning";
+    load_tunings(report.file);
+  } else if (format != nullptr && *format == Value("rigfit.settings")) {
+    report.kind = "resolved settings";
+    decoded<Settings>(read_json_file(report.file));
+  } else {
+    report.kind = format != nullptr && *format == Value("rigfit.profile") ? "profile" : "host";
+    load_machine(report.file);
+  }
+}
+
+// Null for JSON and CBOR.
+Value toml_in(const std::string& file) {
+  std::string text = read_file(file);
+  if (is_cbor(text)) return {};
+  text = normalise_text(text);
+  return is_json_file(file, text) ? Value() : parse_toml(text);
+}
+
+void check_file(Report& report) {
+  const Value document = toml_in(report.file);
+  if (document.is_null()) return check_json(report);
+  if (const Value* runtimes = document.find("runtime"); runtimes != nullptr && runtimes->is_array()) {
+    report.kind = "manifest";
+    manifest_from_toml(document);
+  } else if (document.find("space") != nullptr || document.find("command") != nullptr) {
+    check_job(report);
+  } else if (is_settings_file(document)) {
+    report.kind = "settings";
+    report.findings = lint_settings(report.file, read_file);
+  } else {
+    report.kind = "plain values";
+    ValueFiles(read_file).load(report.file);
+  }
+}
+
+void resolve_for_hosts(const std::string& folder, const KeyValues& context, Report& report) {
+  Policy policy;
+  try {
+    policy = load_policy(report.file, read_file);
+  } catch (const InputError&) {
+    return;  // it is among the findings already
+  }
+  for (const std::string& name : list_folder(folder)) {
+    if (!lowercase(name).ends_with(".json")) continue;
+    try {
+      const Profile machine = load_machine(folder + "/" + name);
+      const Resolver resolver(policy, Facts(machine.host, machine.host.default_device(), {}, machine.measurements));
+      Settings settings = resolver.resolve(resolver.parse_context(context.as_words()))->answer(false);
+      for (const std::string& warning : settings.warnings) report.findings.warnings.emplace_back(0, warning, name);
+      report.hosts[name] = std::move(settings);
+    } catch (const InputError& error) {
+      if (!error.has_file()) throw;
+      report.findings.problems.push_back(
+          error.file() == report.file
+              ? InputError(error.line(), formatted("{} (for {})", error.cause(), name), report.file)
+              : error);
+    }
+  }
+  if (report.hosts.empty() && report.findings.problems.empty())
+    throw InputError(0, "there is no .json file in the folder of hosts " + folder);
+}
+
+std::vector<Finding> findings_of(const std::vector<InputError>& errors) {
+  std::vector<Finding> findings;
+  for (const InputError& error : errors) {
+    Finding& finding = findings.emplace_back();
+    finding.file = error.file();
+    if (error.line() > 0) finding.line = error.line();
+    finding.message = error.cause();
+  }
+  return findings;
+}
+
+}  // namespace
+
+Options options_of(CheckRequest& request) {
+  return {{"files", "FILE", &request.files, "", "The files to check"},
+          {"hosts", "--hosts", &request.hosts_folder, "DIR",
+           "Show what each saved host or profile in this folder would get"},
+          {"context", "--context", &request.context, "KEY=VALUE", "The context for --hosts"}};
+}
+
+CheckResult run(const CheckRequest& request, Session& session) {
+  const auto& hosts = request.hosts_folder;
+  if (hosts && !is_folder(*hosts))
+    throw InputError(0, formatted("{}: '{}' is not a folder", session.option("hosts"), *hosts));
+  CheckResult result;
+  result.report.stamp = Stamp::now();
+  for (const std::string& file : request.files) {
+    Report report{file};
+    try {
+      in_file(file, [&] { check_file(report); });
+    } catch (const InputError& error) {
+      report.findings.problems.push_back(error);
+    }
+    if (hosts && report.kind == "settings") resolve_for_hosts(*hosts, request.context, report);
+    if (!path_exists(file) || is_folder(file)) result.misses_a_file = true;
+    CheckedFile& checked = result.report.files.emplace_back();
+    checked.file = file;
+    checked.kind = report.kind;
+    checked.problems = findings_of(report.findings.problems);
+    checked.warnings = findings_of(report.findings.warnings);
+    checked.hosts = std::move(report.hosts);
+  }
+  result.report = decoded<CheckReport>(without_secrets(encode(result.report)));
+  return result;
+}
+
+}  // namespace rigfit::operations

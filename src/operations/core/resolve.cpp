@@ -1,0 +1,118 @@
+#include "operations/core/resolve.hpp"
+
+#include <utility>
+
+#include "probe/pinning.hpp"
+#include "resolve/lookup.hpp"
+
+namespace rigfit::operations {
+namespace {
+
+bool any_node(const Policy& policy, const std::function<bool(const expr::Node&)>& matches) {
+  bool found = false;
+  const auto look = [&](const Expression& expression) {
+    expression.visit([&](const expr::Node& node) { found = found || matches(node); });
+  };
+  for (const Guard& guard : policy.guards) look(guard.require);
+  for (const Entry& entry : policy.entries) {
+    if (entry.when) look(*entry.when);
+    for (const KeyAssignment& assignment : entry.assignments) {
+      if (assignment.formula) look(*assignment.formula);
+    }
+  }
+  return found;
+}
+
+bool reads_figures(const Resolver& resolver) {
+  return resolver.facts().read_by_jobs.figures ||
+         any_node(resolver.policy(), [](const expr::Node& node) { return node.op == expr::Op::measured; });
+}
+
+bool reads_free_memory(const Resolver& resolver) {
+  const auto fact = Facts::binding("free_memory_bytes");
+  return resolver.facts().read_by_jobs.free_memory || any_node(resolver.policy(), [&](const expr::Node& node) {
+           return node.op == expr::Op::name && node.slot == fact->slot;
+         });
+}
+
+Context context_of(const ResolveRequest& request, const Resolver& resolver) {
+  Context context = resolver.parse_context(request.context.words);
+  context.insert(context.end(), request.context.typed.begin(), request.context.typed.end());
+  return context;
+}
+
+SettingsRequest lookup_for(const ResolveRequest& request, const Machine& machine, Session& session) {
+  SettingsRequest lookup{.settings = request.settings, .device = request.device, .backend = request.backend};
+  lookup.set = request.set.as_words();
+  lookup.strict = request.strict;
+  lookup.store_folder = machine.store_folder();
+  lookup.caller.is_exec = !request.command.empty();
+  lookup.caller.command = lookup.caller.is_exec ? request.command : session.application();
+  lookup.cancelled = session.canceller();
+  lookup.first_use = [&request](const Resolver& resolver) {
+    static_cast<void>(resolver.resolve(context_of(request, resolver))->answer(request.explain));
+  };
+  return lookup;
+}
+
+// Most settings need neither the stored profile nor a new probe, and each would cost more than all the rest. So they
+// are first read without, and again if they turn out to ask for a figure or for free memory.
+void open_lazily(const ResolveRequest& request, Session& session, Host& host, OpenSettings& open) {
+  SharedMachine machine = find_machine(request.host, session);
+  const SettingsRequest lookup = lookup_for(request, *machine, session);
+  const auto read = [&](bool with_stored_figures) {
+    open.warnings.clear();
+    const auto figures = with_stored_figures ? machine->figures(open.warnings) : machine->measurements;
+    if (request.strict && !open.warnings.empty())
+      throw Error(Failure::machine, std::exchange(open.warnings, {}).front());
+    host = with_slice_shown(machine->host, request.device);
+    open.resolver = open_settings(lookup, host, figures, open.warnings);
+  };
+  read(request.strict);
+  const bool needs_probe = machine->was_saved && reads_free_memory(*open.resolver);
+  const bool needs_figures = machine->probed_by && !request.strict && reads_figures(*open.resolver);
+  if (needs_probe) machine = probed_again(machine, session);
+  if (needs_probe || needs_figures) read(true);
+}
+
+}  // namespace
+
+Settings OpenSettings::in_context(const Context& context) const {
+  Settings settings = resolver->resolve(context)->answer(explain);
+  settings.warnings.insert(settings.warnings.begin(), warnings.begin(), warnings.end());
+  return settings;
+}
+
+Options options_of(ResolveRequest& request) {
+  return joined({{"settings", "SETTINGS", &request.settings, "", "A settings file, or an app's name to look up"},
+                 {"explain", "--explain", &request.explain, "",
+                  "Show what each value beat, and why each other entry does not apply"},
+                 {"context", "--context", &request.context, "KEY=VALUE", "A value of the file's [context]"},
+                 {"set", "--set", &request.set, "KEY=VALUE", "Override a setting"},
+                 {"device", "--device", &request.device, "DEVICE", "Its position or id (default: the default device)"},
+                 {"backend", "--backend", &request.backend, "NAME",
+                  "The back end that conditions see (default: the device's best)"},
+                 {"strict", "--strict", &request.strict, "",
+                  "Fail on a missing override file or a store that cannot be read, instead of warning"},
+                 fresh_option(request.host)},
+                options_of(request.host));
+}
+
+ResolveResult run(const ResolveRequest& request, Session& session) {
+  const auto open = std::make_shared<OpenSettings>();
+  open->explain = request.explain;
+  ResolveResult result;
+  try {
+    open_lazily(request, session, result.host, *open);
+  } catch (const Error&) {
+    session.warn_all(open->warnings);  // they may explain it
+    throw;
+  }
+  result.open = open;
+  result.settings = open->in_context(context_of(request, *open->resolver));
+  session.redaction->learn(result.host);
+  session.warn_all(result.settings.warnings);
+  return result;
+}
+
+}  // namespace rigfit::operations

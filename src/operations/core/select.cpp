@@ -1,0 +1,42 @@
+#include "operations/core/select.hpp"
+
+#include "probe/pinning.hpp"
+#include "resolve/measured_winner.hpp"
+
+namespace rigfit::operations {
+
+Options options_of(SelectRequest& request) {
+  return joined(
+      {{"manifest", "MANIFEST", &request.manifest, "",
+        "A rigfit manifest (TOML), or a mesh-llm catalogue or manifest (JSON)"},
+       {"prefer", "--prefer", &request.prefer, "NAME", "Rank this runtime id or back end first; waives no check"},
+       {"device", "--device", &request.device, "DEVICE", "Use this device: its position or id; 'all' pins none"},
+       {"expect_version", "--expect-version", &request.expected_version, "VERSION",
+        "Reject mesh-llm artifacts of another version"},
+       {"expect_abi", "--expect-abi", &request.expected_abi, "ABI", "Reject mesh-llm artifacts of another ABI"},
+       fresh_option(request.host)},
+      options_of(request.host));
+}
+
+SelectResult run(const SelectRequest& request, Session& session) {
+  Manifest manifest = load_manifest(request.manifest);
+  manifest.release = request.expected_version.value_or(manifest.release);
+  manifest.abi = request.expected_abi.value_or(manifest.abi);
+  const SharedMachine machine = find_machine(request.host, session);
+  SelectResult result;
+  result.host = with_slice_shown(machine->host, request.device);
+  session.redaction->learn(result.host);
+
+  Strings warnings;
+  std::string winner;
+  if (const auto store = machine->store_folder()) {
+    const Caller caller{.command = session.application(), .settings_file = request.manifest};
+    winner = measured_winner(manifest.app, result.host, request.device, *store, caller, warnings);
+  }
+  result.selection = select_runtime(manifest, result.host, {request.prefer, request.device, winner});
+  result.selection.warnings.insert(result.selection.warnings.begin(), warnings.begin(), warnings.end());
+  session.warn_all(result.selection.warnings);
+  return result;
+}
+
+}  // namespace rigfit::operations

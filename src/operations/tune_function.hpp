@@ -1,0 +1,16 @@
+#pragma once
+
+#include "operations/tuning_setup.hpp"
+
+namespace rigfit::operations {
+
+// The search and verdict of every job, over a function of the caller's, on the caller's thread.
+struct TuneFunctionRequest {
+  Value job;                                        // the keys of a job file that apply, and a few of its own
+  std::function<Trial(const Value& config)> trial;  // runs one configuration once
+  std::optional<std::string> program;               // the file that holds that function
+};
+
+Tuning run(const TuneFunctionRequest& request, Session& session);
+
+}  // namespace rigfit::operations
