@@ -3,7 +3,7 @@ target_link_libraries(rigfit_gpu_peers PRIVATE rigfit_full)
 target_link_options(rigfit_gpu_peers PRIVATE ${RIGFIT_SELF_CONTAINED})
 
 add_executable(rigfit_bench_resolve resolve.cpp)
-target_link_libraries(rigfit_bench_resolve PRIVATE rigfit_core)
+target_link_libraries(rigfit_bench_resolve PRIVATE rigfit::core)
 
 # The second is the same program without rigfit, for its size.
 add_executable(rigfit_bench_start start.cpp)

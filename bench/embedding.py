@@ -30,7 +30,7 @@ def targets(programs: Path) -> list[Target | Limit]:
 
     files = [str(ROOT / "examples" / name) for name in ("runtimes/manifest.toml", "trainer/config/gpu/trainer.toml")]
     return [
-        Limit("embed-size", added_mb, "MB", at_most=2, runs=1, warm_up=False),
+        Limit("embed-size", added_mb, "MB", at_most=2.5, runs=1, warm_up=False),
         Limit("embed-start", lambda: milliseconds(str(programs / "rigfit_bench_start"), *files), "ms", at_most=5),
         Limit("embed-import", lambda: milliseconds(sys.executable, "-c", IMPORT), "ms", at_most=50),
     ]

@@ -1,36 +1,42 @@
-// Times the resolver on a settings file. Usage: rigfit_bench_resolve SETTINGS HOST (fresh | repeat | load)
-// Prints microseconds: of one resolution in a new context, of one in the same context again, or of loading.
+// Times the public C++ calls on a settings file. Usage: rigfit_bench_resolve SETTINGS HOST (fresh | repeat | load)
+// Prints microseconds: of `in_context` for a new context, of the same for a known one, or of `resolve`.
 
+#include <chrono>
 #include <iostream>
 
-#include "base/format.hpp"
-#include "platform/files.hpp"
-#include "resolve/resolver.hpp"
-#include "resolve/settings_file.hpp"
-#include "select/mesh_llm.hpp"
+#include "rigfit/rigfit.hpp"
+
+namespace {
+
+template <class Work>
+double microseconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
-  using namespace rigfit;
   if (argc != 4) throw std::invalid_argument("usage: rigfit_bench_resolve SETTINGS HOST (fresh | repeat | load)");
   const std::string mode = argv[3];
-  const Host host = load_machine(argv[2]).host;
-  double start = now_seconds();
-  const Resolver resolver(load_policy(argv[1], read_file), Facts(host, host.default_device(), {}, {}));
+  const rigfit::Host host = rigfit::load_host(argv[2]);
   if (mode == "load") {
-    std::cout << 1e6 * (now_seconds() - start) << "\n";
+    std::cout << microseconds_of([&] { rigfit::resolve(host, argv[1]); }) << "\n";
     return 0;
   }
-  constexpr int calls = 20'000;
-  std::vector<Context> contexts;
-  for (int call = 0; call < calls; ++call) {
-    const int n = mode == "fresh" ? call : 0;
-    contexts.push_back({{"op", formatted("resnet.layer{}.conv1", n % 100)}, {"batch", 64 + n}});
-  }
-  start = now_seconds();
-  for (const Context& context : contexts) {
-    if (resolver.resolve(context)->find("kernel")->text() == "library") throw std::logic_error("no recipe applied");
-  }
-  std::cout << 1e6 * (now_seconds() - start) / calls << "\n";
+  const rigfit::Settings settings = rigfit::resolve(host, argv[1]);
+  constexpr int layers = 100;
+  const int calls = mode == "fresh" ? 20'000 : 200'000;
+  const auto ask_all = [&] {
+    for (int call = 0; call < calls; ++call) {
+      const std::string op = "resnet.layer" + std::to_string(call % layers) + ".conv1";
+      const int batch = 64 + (mode == "fresh" ? call : 0);
+      if (settings.in_context({{"op", op}, {"batch", batch}})["kernel"].text() == "library")
+        throw std::logic_error("no recipe applied");
+    }
+  };
+  std::cout << microseconds_of(ask_all) / calls << "\n";
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

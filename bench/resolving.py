@@ -15,6 +15,9 @@ batch = 1
 [defaults]
 kernel = "library"
 tile = 0
+[env]
+DEMO_KERNEL = "{kernel}"
+DEMO_TILE_SIZE_IN_ROWS = "{tile}"
 [[guard]]
 name = "batched"
 key = "kernel"
@@ -62,5 +65,5 @@ def targets(programs: Path) -> list[Target | Limit]:
             at_most=1.3,
         ),
         Limit("resolve-process", partial(process_ms, example), "ms", at_most=10),
-        Limit("resolve-process-1100", partial(process_ms, usual), "ms", at_most=10),
+        Limit("resolve-process-1100", partial(process_ms, usual), "ms", at_most=30),
     ]

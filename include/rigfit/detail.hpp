@@ -3,17 +3,23 @@
 #include <exception>
 
 #include "rigfit/options.hpp"
-#include "rigfit/records.hpp"
+#include "rigfit/profile.hpp"
 
 // How rigfit.hpp calls the C interface. No part of the API.
 namespace rigfit {
-inline namespace v1 {
+inline namespace v2 {
 namespace detail {
 
 // Null stands for an option that was left out.
 inline Value given(const std::string& text) { return text.empty() ? Value() : Value(text); }
 inline Value given(const Table& table) { return table.empty() ? Value() : Value(table); }
 inline Value given(const std::vector<std::string>& all) { return List(all.begin(), all.end()); }
+inline Value given(const std::optional<Source>& source) { return source ? source->value : Value(); }
+inline Value given(const std::vector<Source>& sources) {
+  List all;
+  for (const Source& source : sources) all.push_back(source.value);
+  return all;
+}
 template <class Number>
 Value given(const std::optional<Number>& number) {
   return number ? Value(*number) : Value();
@@ -29,12 +35,13 @@ inline const char* path(const std::string& text) {
 // Keeps the application's exceptions from crossing the C interface.
 class Call {
  public:
-  explicit Call(const Callbacks& callbacks) : callbacks_(callbacks) {}
+  explicit Call(const Callbacks& callbacks, std::function<void(const Reading&)> on_reading = {})
+      : callbacks_(callbacks), on_reading_(std::move(on_reading)) {}
 
   // `function` gets the C callbacks and the place for the result.
   template <class Function>
   Handle run(const Function& function) {
-    const rigfit_callbacks relays = {sizeof relays, this, log, progress, cancelled};
+    const rigfit_callbacks relays = {sizeof relays, this, log, progress, cancelled, reading};
     rigfit_record* made = nullptr;
     const rigfit_status status = function(&relays, &made);
     Handle record(made, rigfit_free);
@@ -72,9 +79,52 @@ class Call {
     return stop ? 1 : 0;
   }
 
+  static void reading(void* user, const rigfit_record* record) {
+    relay(user, [&](const Callbacks& /*own*/) {
+      const auto& on_reading = static_cast<Call*>(user)->on_reading_;
+      if (on_reading) on_reading(Reading(Value::from(rigfit_root(record))));
+    });
+  }
+
   const Callbacks& callbacks_;
+  std::function<void(const Reading&)> on_reading_;
   std::exception_ptr thrown_;
 };
+
+inline Handle perform(const char* operation, const Handle& host, Table options, Call call) {
+  const std::string text = json(std::move(options));
+  return call.run([&](auto... rest) { return rigfit_run(operation, host.get(), text.c_str(), rest...); });
+}
+
+template <class Answer>
+Answer ask(const char* operation, const Handle& host, Table options, const Callbacks& callbacks) {
+  return Answer(fields_of(perform(operation, host, std::move(options), Call(callbacks))));
+}
+
+inline std::string ask_for_bytes(const char* operation, Table options, const OutputOptions& output,
+                                 const Callbacks& callbacks) {
+  options.emplace_back("out", given(output.out));
+  options.emplace_back("redact", output.redact);
+  const Handle record = perform(operation, nullptr, std::move(options), Call(callbacks));
+  size_t size = 0;
+  const char* bytes = rigfit_bytes(record.get(), &size);
+  return {bytes, size};
+}
+
+inline Table resolve_options(const ResolveOptions& options) {
+  return {{"context", options.context},
+          {"set", options.set},
+          {"device", options.device},
+          {"backend", given(options.backend)},
+          {"strict", options.strict}};
+}
+
+inline Table tune_job_options(const TuneJobOptions& options) {
+  return {{"budget", given(options.budget)}, {"seed", given(options.seed)},   {"prior", given(options.prior)},
+          {"context", options.context},      {"device", options.device},      {"backend", given(options.backend)},
+          {"fresh", options.fresh},          {"share", given(options.share)}, {"lease", given(options.lease)},
+          {"out", given(options.out)}};
+}
 
 struct TrialRelay {
   static int run(void* user, const rigfit_record* config, double* figure, const char** reason) noexcept {
@@ -118,5 +168,5 @@ inline std::string job_json(const TuneJob& job) {
 }
 
 }  // namespace detail
-}  // namespace v1
+}  // namespace v2
 }  // namespace rigfit

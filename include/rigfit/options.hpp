@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "rigfit/value.hpp"
+#include "rigfit/record.hpp"
 
 // Empty members mean the default. Later releases add members at the end, so set them by name.
 namespace rigfit {
-inline namespace v1 {
+inline namespace v2 {
 
 // They run one at a time, and only `cancelled` on another thread than the caller's. An exception from one cancels the
 // call, and is then thrown from it.
@@ -21,11 +21,14 @@ struct ProbeOptions {
   std::optional<double> timeout = {};  // in seconds, for each driver
   bool in_process = false;             // needs no worker, but a driver's crash or hang is then the application's
   bool fresh = false;                  // ignores the saved host
+  bool video = false;                  // adds the encoders and decoders
 };
 
 struct SelectOptions {
   std::string prefer = {};  // a runtime's id or a back end
   std::string device = {};  // an id, or a position as text
+  std::string expect_version = {};
+  std::string expect_abi = {};
 };
 
 struct ResolveOptions {
@@ -47,6 +50,57 @@ struct ProfileOptions {
   std::optional<double> budget = {};   // in seconds, for each device
   std::optional<double> timeout = {};  // in seconds, for each benchmark
   bool save = true;
+  std::string out = {};
+};
+
+// A record for an operation to read: its file, or the answer of another operation.
+struct Source {
+  Source(std::string path) : value(std::move(path)) {}
+  Source(const char* path) : value(path) {}
+  Source(const Record& record) : value(record.fields) {}
+
+  Value value;
+};
+
+struct CheckOptions {
+  std::string hosts = {};  // a folder of hosts, for each of which the settings are resolved
+  Table context = {};
+};
+
+struct CompareOptions {
+  std::optional<double> threshold = {};  // a share: differences below it are ignored
+  bool redact = false;
+};
+
+// Of export, report and promote.
+struct OutputOptions {
+  std::string out = {};  // a file to write too
+  bool redact = false;
+};
+
+struct SensorOptions {
+  std::vector<std::string> devices = {};
+  std::optional<double> timeout = {};
+  std::string sysroot = {};
+};
+
+struct MonitorOptions {
+  std::vector<std::string> devices = {};
+  std::optional<double> interval = {};     // in seconds
+  std::optional<std::int64_t> count = {};  // without one, it goes on until it is cancelled
+};
+
+struct TuneJobOptions {
+  std::optional<std::int64_t> budget = {};
+  std::optional<std::int64_t> seed = {};
+  std::optional<Source> prior = {};
+  Table context = {};
+  std::string device = {};
+  std::string backend = {};
+  bool fresh = false;
+  std::string share = {};
+  std::optional<double> lease = {};
+  std::string out = {};
 };
 
 struct TuneJob {
@@ -81,5 +135,5 @@ struct Outcome {
   Outcome(int failure, std::string why) : status(failure), reason(std::move(why)) {}
 };
 
-}  // namespace v1
+}  // namespace v2
 }  // namespace rigfit

@@ -17,7 +17,7 @@
 #include "rigfit/rigfit.h"
 
 namespace rigfit {
-inline namespace v1 {
+inline namespace v2 {
 
 // What every function throws.
 class Error : public std::runtime_error {
@@ -63,11 +63,13 @@ class Value {
       case RIGFIT_TEXT: return std::string(rigfit_text(value, ""), rigfit_size(value));
       case RIGFIT_LIST: {
         List items;
+        items.reserve(rigfit_size(value));
         for (size_t i = 0; i < rigfit_size(value); ++i) items.push_back(from(rigfit_item(value, i)));
         return items;
       }
       case RIGFIT_TABLE: {
         Table members;
+        members.reserve(rigfit_size(value));
         for (size_t i = 0; i < rigfit_size(value); ++i)
           members.emplace_back(rigfit_key(value, i), from(rigfit_item(value, i)));
         return members;
@@ -98,6 +100,14 @@ class Value {
     return missing;
   }
 
+  // Of the same type and content, with a table's members in the same order. 1 is not 1.0.
+  friend bool operator==(const Value& a, const Value& b) {
+    if (a.type() != b.type()) return false;
+    if (a.type() == RIGFIT_LIST) return a.items() == b.items();
+    return a.type() == RIGFIT_TABLE ? a.members() == b.members() : a.data_ == b.data_;
+  }
+  friend bool operator!=(const Value& a, const Value& b) { return !(a == b); }
+
   [[nodiscard]] std::string json() const {
     std::string inner;
     switch (type()) {
@@ -118,9 +128,9 @@ class Value {
 
  private:
   template <class Type>
-  [[nodiscard]] const Type& as(const std::string& expected) const {
+  [[nodiscard]] const Type& as(const char* expected) const {
     if (const auto* held = std::get_if<Type>(&data_)) return *held;
-    throw Error(RIGFIT_BAD_INPUT, "expected " + expected + ", found " + (is_null() ? "nothing" : json()));
+    throw Error(RIGFIT_BAD_INPUT, std::string("expected ") + expected + ", found " + (is_null() ? "nothing" : json()));
   }
 
   static std::string float_json(double number) {
@@ -148,5 +158,5 @@ class Value {
       data_;
 };
 
-}  // namespace v1
+}  // namespace v2
 }  // namespace rigfit

@@ -169,6 +169,9 @@ TEST_F(Api, CRefusesNullPointersAndBadText) {
            rigfit_embed_settings("a", &no_bytes, 1),
            rigfit_profile(nullptr, "{\"onyl\": []}", nullptr, &record),
            rigfit_occupancy(nullptr, 1, 0, 0, &record),
+           rigfit_run(nullptr, nullptr, nullptr, nullptr, &record),
+           rigfit_run("docter", nullptr, nullptr, nullptr, &record),
+           rigfit_run("export", nullptr, "{\"records\": [3]}", nullptr, &record),
            rigfit_tune(nullptr, nullptr, nullptr, nullptr, nullptr, &record),
            rigfit_load_host("\xff.json", &record),
        }) {
@@ -181,6 +184,57 @@ TEST_F(Api, CRefusesNullPointersAndBadText) {
   EXPECT_EQ(rigfit_json(nullptr), nullptr);
   EXPECT_EQ(rigfit_key(rigfit_item(rigfit_get(rigfit_default_device(nullptr), nullptr), 3), 0), nullptr);
   EXPECT_EQ(rigfit_integer(rigfit_root(nullptr), -1), -1);
+}
+
+TEST_F(Api, RememberedContextsGiveTheirOwnAnswers) {
+  const std::string file = home + "/a.toml";
+  std::ofstream(file) << "[context]\nn = 1\nx = 1.5\n[defaults]\ntwice = 0\n[[class]]\nname = 'c'\nwhen = 'n > 0'\n"
+                         "compute.twice = '2 * n'\n";
+  rigfit::Settings settings = rigfit::resolve(h100(), file);
+  // More than are remembered, and each twice, from an answer that itself came from another context.
+  for (int call = 0; call < 5000; ++call) {
+    const int n = call / 2 % 1500 + 1;
+    settings = settings.in_context({{"n", n}});
+    ASSERT_EQ(settings["twice"].integer(), 2 * n);
+  }
+  EXPECT_EQ(settings.source("twice").level, "class");
+  EXPECT_THAT(error_of([&] { static_cast<void>(settings.in_context({{"n", "1"}})); }), StartsWith("2: "));
+}
+
+TEST_F(Api, AJobIsTunedAndItsRecordFeedsTheOtherOperations) {
+  const std::string job = home + "/job.toml";
+  std::ofstream(job) << "app = 'demo'\nspace.n = [1, 2]\nbaseline.n = 2\ncommand.run = ['echo', 'took {n}']\n"
+                        "metric.regex = 'took (.)'\ngate.contains = ['took']\n";
+  EXPECT_EQ(rigfit::check(job).files.at(0).kind, "job");
+  const rigfit::Tuning tuning = rigfit::tune_job(job).contexts.at(0);
+  EXPECT_EQ(tuning.best.value().config["n"].integer(), 1);
+  EXPECT_EQ(tuning.gain.value().low, 1.0);
+  EXPECT_EQ(tuning.gated, true);
+  EXPECT_EQ(rigfit::tuned("demo").results.at(0).state, "fresh");
+  EXPECT_THAT(rigfit::prepare_command(rigfit::probe(), "demo", {"echo", "took {n}"}).command,
+              ElementsAre("echo", "took 1"));
+  EXPECT_THAT(rigfit::promote({tuning}), HasSubstr("[[recipe]]"));
+  EXPECT_THAT(rigfit::report({tuning}), StartsWith("<!DOCTYPE html>"));
+  EXPECT_THAT(rigfit::export_records({tuning}, "cbor"), HasSubstr(std::string(1, '\0')));
+  EXPECT_EQ(rigfit::remove_tuned("demo").results.size(), 1U);
+}
+
+TEST_F(Api, FiguresHaveTheirIntervalsAndCanBeCompared) {
+  rigfit::ProfileOptions options;
+  options.only = {"compute.fp32"};
+  options.budget = 0.1;
+  const rigfit::Profile profile = rigfit::profile(rigfit::probe(), options);
+  const rigfit::Measurement& figure = profile.measurements.at(0);
+  EXPECT_LT(figure.low.value(), figure.value);
+  EXPECT_GT(figure.high.value(), figure.value);
+  EXPECT_EQ(rigfit::compare(profile, profile).ratios.at(0).ratio, 1.0);
+  EXPECT_EQ(rigfit::compare_fleet({profile, profile}).profiles, 2);
+
+  std::vector<std::string> devices;
+  rigfit::monitor([&](const rigfit::Reading& reading) { devices.push_back(reading.device); }, {{"cpu"}, 0.05, 2});
+  EXPECT_THAT(devices, ElementsAre("cpu", "cpu"));
+  EXPECT_TRUE(rigfit::doctor(h100()).problems.empty());
+  EXPECT_EQ(h100().default_device.apis.at("cuda").index, 0);
 }
 
 }  // namespace
