@@ -32,10 +32,17 @@ def probe(
     timeout: float | None = None,
     in_process: bool = False,
     fresh: bool = False,
+    video: bool = False,
     cancelled: Callable[[], bool] | None = None,
 ) -> Host:
     """This machine: the saved host while nothing has changed, else a new probe."""
-    options = {"worker": worker and os.fspath(worker), "timeout": timeout, "in_process": in_process, "fresh": fresh}
+    options = {
+        "worker": worker and os.fspath(worker),
+        "timeout": timeout,
+        "in_process": in_process,
+        "fresh": fresh,
+        "video": video,
+    }
     handle = LongCall(cancelled=cancelled).run("probe", as_json(options))
     return host_from(handle, fields_of(handle))
 
@@ -65,9 +72,13 @@ def select(
     host: Host | None = None,
     prefer: str | None = None,
     device: str | int | None = None,
+    expect_version: str | None = None,
+    expect_abi: str | None = None,
 ) -> Selection:
     """The runtime build to load."""
-    options = as_json({"prefer": prefer, "device": device_text(device)})
+    options = as_json(
+        {"prefer": prefer, "device": device_text(device), "expect_version": expect_version, "expect_abi": expect_abi}
+    )
     return build(Selection, fields_of(LongCall().run("select", handle_of(host), as_path(manifest), options)))
 
 
@@ -106,13 +117,14 @@ def profile(
     budget: float | None = None,
     timeout: float | None = None,
     save: bool = True,
+    out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
 ) -> Profile:
     """Measures this machine, and adds the figures to its stored profile. Times are in seconds."""
     lists = {"only": only, "backends": backends, "devices": devices, "shapes": shapes, "dtypes": dtypes}
     options: dict[str, object] = {name: listed(items) for name, items in lists.items()}
-    options.update(full=full, budget=budget, timeout=timeout, save=save)
+    options.update(full=full, budget=budget, timeout=timeout, save=save, out=out and os.fspath(out))
     return profile_from(LongCall(progress, cancelled).run("profile", handle_of(host), as_json(options)))
 
 

@@ -18,13 +18,21 @@ Progress = Callable[[int, int, str], object]
 LOG = CFUNCTYPE(None, c_void_p, c_char_p)
 PROGRESS = CFUNCTYPE(None, c_void_p, c_int64, c_int64, c_char_p)
 CANCELLED = CFUNCTYPE(c_int, c_void_p)
+READING = CFUNCTYPE(None, c_void_p, c_void_p)
 TRIAL = CFUNCTYPE(c_int, c_void_p, c_void_p, POINTER(c_double), POINTER(c_char_p))
 EXCEPTIONS = {1: NotFound, 2: InputError, 4: Cancelled}
 POLL_SECONDS = 0.05
 
 
 class Callbacks(ctypes.Structure):
-    _fields_ = (("size", c_size_t), ("user", c_void_p), ("log", LOG), ("progress", PROGRESS), ("cancelled", CANCELLED))
+    _fields_ = (
+        ("size", c_size_t),
+        ("user", c_void_p),
+        ("log", LOG),
+        ("progress", PROGRESS),
+        ("cancelled", CANCELLED),
+        ("reading", READING),
+    )
 
 
 @functools.cache
@@ -41,6 +49,7 @@ def library() -> ctypes.CDLL:
         "last_error": (text,),
         "free": (None, pointer),
         "json": (text, pointer),
+        "bytes": (pointer, pointer, pointer),
         "root": (pointer, pointer),
         "default_device": (pointer, pointer),
         "get": (pointer, pointer, text),
@@ -52,6 +61,7 @@ def library() -> ctypes.CDLL:
         "select": (c_int, pointer, text, text, pointer, pointer),
         "resolve": (c_int, pointer, text, text, pointer, pointer),
         "resolve_again": (c_int, pointer, text, pointer),
+        "run": (c_int, text, pointer, text, pointer, pointer),
         "profile": (c_int, pointer, text, pointer, pointer),
         "occupancy": (c_int, text, c_int, c_int, c_int64, pointer),
         "tune": (c_int, pointer, text, TRIAL, pointer, pointer, pointer),
@@ -82,6 +92,11 @@ class Handle:
 def fields_of(record: Handle | int) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(library().rigfit_json(record))
     return fields
+
+
+def bytes_of(record: Handle) -> bytes:
+    size = c_size_t()
+    return ctypes.string_at(library().rigfit_bytes(record, ctypes.byref(size)), size.value)
 
 
 def as_json(value: object) -> bytes:
@@ -123,7 +138,13 @@ class LongCall:
     This way Ctrl-C and exceptions reach the caller, and they cancel the call.
     """
 
-    def __init__(self, progress: Progress | None = None, cancelled: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self,
+        progress: Progress | None = None,
+        cancelled: Callable[[], bool] | None = None,
+        on_reading: Callable[[dict[str, Any]], object] | None = None,
+    ) -> None:
+        self._on_reading = on_reading
         self._progress = progress
         self._cancelled = cancelled
         self._stop = False
@@ -145,8 +166,17 @@ class LongCall:
             if show := self._progress:
                 self.ask(lambda: show(done, total, doing.decode()))
 
+        def reading(_: int, record: int) -> None:
+            if receive := self._on_reading:
+                self.ask(lambda: receive(fields_of(record)))
+
         callbacks = Callbacks(
-            ctypes.sizeof(Callbacks), None, LOG(log), PROGRESS(progress), CANCELLED(lambda _: self._stop)
+            ctypes.sizeof(Callbacks),
+            None,
+            LOG(log),
+            PROGRESS(progress),
+            CANCELLED(lambda _: self._stop),
+            READING(reading),
         )
         outcome: list[Handle | Exception] = []
 

@@ -53,6 +53,9 @@ class Measurement(Record):
     params: dict[str, Any]
     value: float
     unit: str
+    low: float | None  # the interval of `value`
+    high: float | None
+    ceiling: float | None
     flags: list[str]
 
 
@@ -113,6 +116,9 @@ class Tuning(Record):
     verdict: str
     rationale: str
     best: Trial | None
+    baseline: Trial | None
+    gain: dict[str, float] | None  # value, low, high and pairs
+    context: dict[str, Any]
     trials: list[Trial]
 
 
@@ -140,7 +146,8 @@ def settings_from(handle: Handle) -> Settings:
     return build(Settings, fields, env=fields.get("env", {}), warnings=fields.get("warnings", []), _handle=handle)
 
 
-def tuning_from(handle: Handle) -> Tuning:
-    fields = fields_of(handle)
-    best = fields["best"] and build(Trial, fields["best"])
-    return build(Tuning, fields, best=best, trials=[build(Trial, trial) for trial in fields["trials"]])
+def tuning_from(fields: dict[str, Any]) -> Tuning:
+    best, baseline = (fields.get(key) and build(Trial, fields[key]) for key in ("best", "baseline"))
+    return build(
+        Tuning, fields, best=best, baseline=baseline, trials=[build(Trial, trial) for trial in fields["trials"]]
+    )

@@ -136,7 +136,7 @@ def tune(
             figure[0] = outcome
         return int(status)
 
-    tuning = tuning_from(long_call.run("tune", handle_of(host), as_json(job), TRIAL(trial), None))
+    tuning = tuning_from(fields_of(long_call.run("tune", handle_of(host), as_json(job), TRIAL(trial), None)))
     if check is None:
         warn("there is no check, so a configuration that gives wrong results could have won")
     return tuning

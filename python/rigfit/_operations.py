@@ -1,0 +1,232 @@
+"""The work of the other commands. A record may be given as a path, as an answer, or as an answer's `fields`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Union
+
+from ._calls import device_text, handle_of, listed
+from ._errors import InputError
+from ._findings import (
+    CheckReport,
+    Comparison,
+    Diagnosis,
+    Finding,
+    FleetSurvey,
+    PreparedCommand,
+    Problem,
+    Reading,
+    SensorList,
+    TrustChange,
+    TunedList,
+    TunedResult,
+    TuningTable,
+)
+from ._native import Handle, LongCall, Progress, as_json, as_path, bytes_of, fields_of
+from ._records import Host, Record, Tuning, build, tuning_from
+
+Path = Union[str, "os.PathLike[str]"]
+Source = Union[Path, Record, Mapping[str, Any]]
+Sources = Union[Source, Iterable[Source]]
+
+
+def path_text(path: Path | None) -> str | None:
+    return None if path is None else os.fsdecode(as_path(path))
+
+
+def source(record: Source | None) -> object:
+    if isinstance(record, Record):
+        return record.fields
+    return dict(record) if isinstance(record, Mapping) else path_text(record)
+
+
+def sources(records: Sources) -> list[object]:
+    if isinstance(records, (str, bytes, Mapping, Record, os.PathLike)) or not isinstance(records, Iterable):
+        return [source(records)]
+    return [source(record) for record in records]
+
+
+def perform(
+    operation: str, options: Mapping[str, object], host: Host | None = None, call: LongCall | None = None
+) -> Handle:
+    return (call or LongCall()).run("run", operation.encode(), handle_of(host), as_json(options))
+
+
+def doctor(*, host: Source | None = None, redact: bool = False) -> Diagnosis:
+    """The problems of a machine. Without `host`, this one is probed afresh."""
+    held = host if isinstance(host, Host) else None
+    fields = fields_of(perform("doctor", {"host": None if held else source(host), "redact": redact}, held))
+    return build(Diagnosis, fields, problems=[build(Problem, problem) for problem in fields["problems"]])
+
+
+def check(*paths: Path, hosts: Path | None = None, context: Mapping[str, object] | None = None) -> CheckReport:
+    """What is wrong with settings files, jobs, manifests or records. That is the answer, and no error."""
+    options = {"files": [path_text(path) for path in paths], "hosts": path_text(hosts), "context": dict(context or {})}
+    fields = fields_of(perform("check", options))
+    found = {
+        kind: [build(Finding, finding) for file in fields["files"] for finding in file[kind]]
+        for kind in ("problems", "warnings")
+    }
+    return build(CheckReport, fields, **found)
+
+
+def compare(old: Source, new: Source, *, threshold: float | None = None, redact: bool = False) -> Comparison:
+    """Holds a new profile against an old one. Differences below the share `threshold` are ignored."""
+    options = {"profiles": [source(old), source(new)], "threshold": threshold, "redact": redact}
+    fields = fields_of(perform("compare", options))
+    if fields["format"] != "rigfit.comparison":
+        raise InputError("compare_fleet takes folders")
+    return build(Comparison, fields)
+
+
+def compare_fleet(profiles: Sources, *, threshold: float | None = None, redact: bool = False) -> FleetSurvey:
+    """Finds the slow devices among profiles, or folders of them."""
+    options = {"profiles": sources(profiles), "fleet": True, "threshold": threshold, "redact": redact}
+    return build(FleetSurvey, fields_of(perform("compare", options)))
+
+
+def export(
+    record: Sources, to: str, *, tuning: Source | None = None, out: Path | None = None, redact: bool = False
+) -> str | bytes:
+    """What `rigfit export` prints: text, or bytes for "cbor"."""
+    options = {"records": sources(record), "to": to, "tuning": source(tuning), "out": path_text(out), "redact": redact}
+    exported = bytes_of(perform("export", options))
+    return exported if to.lower() == "cbor" else exported.decode()
+
+
+def report(records: Sources, out: Path | None = None, *, redact: bool = False) -> str:
+    """One HTML page of profiles and tunings, which is also written to `out`."""
+    page = bytes_of(perform("report", {"records": sources(records), "out": path_text(out), "redact": redact}))
+    return page.decode()
+
+
+def promote(records: Sources, out: Path | None = None, *, redact: bool = False) -> str:
+    """Recipes and class defaults from tunings, as TOML, which is also merged into `out`. Empty without a winner."""
+    text = bytes_of(perform("promote", {"records": sources(records), "out": path_text(out), "redact": redact}))
+    return text.decode()
+
+
+def tune_job(
+    path: Path | Mapping[str, Any],
+    *,
+    host: Host | None = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    prior: Source | None = None,
+    context: Mapping[str, object] | None = None,
+    device: str | int | None = None,
+    backend: str | None = None,
+    fresh: bool = False,
+    share: Path | None = None,
+    lease: float | None = None,
+    out: Path | None = None,
+    progress: Progress | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> Tuning | TuningTable:
+    """Tunes a job file, or a dict of what one holds, and stores the winner. A job that lists contexts gives a table."""
+    options = {
+        "job": source(path),
+        "budget": budget,
+        "seed": seed,
+        "prior": source(prior),
+        "context": dict(context or {}),
+        "device": device_text(device),
+        "backend": backend,
+        "fresh": fresh,
+        "share": path_text(share),
+        "lease": lease,
+        "out": path_text(out),
+    }
+    fields = fields_of(perform("tune_job", options, host, LongCall(progress, cancelled)))
+    if fields["format"] == "rigfit.tuning":
+        return tuning_from(fields)
+    contexts = [tuning_from(tuning) for tuning in fields["contexts"]]
+    return build(TuningTable, fields, contexts=contexts, crossovers=fields.get("crossovers", []))
+
+
+def replay(
+    table: Path,
+    *,
+    parameters: Iterable[str] = (),
+    budget: int | None = None,
+    seed: int | None = None,
+    prior: Source | None = None,
+) -> Tuning:
+    """Searches a table of recorded times in place of a device. It stores nothing."""
+    columns = ",".join(listed(parameters)) or None
+    options = {
+        "replay": path_text(table),
+        "parameters": columns,
+        "budget": budget,
+        "seed": seed,
+        "prior": source(prior),
+    }
+    return tuning_from(fields_of(perform("tune_job", options)))
+
+
+def tuned_list(options: Mapping[str, object]) -> TunedList:
+    fields = fields_of(perform("tuned", options))
+    return build(TunedList, fields, results=[build(TunedResult, result) for result in fields["results"]])
+
+
+def tuned(app: str | None = None) -> TunedList:
+    """This machine's tuned results: those of an app or with an id, or else all."""
+    return tuned_list({"names": app})
+
+
+def remove_tuned(app_or_id: str) -> TunedList:
+    return tuned_list({"names": app_or_id, "remove": True})
+
+
+def sensors(
+    *, devices: str | Iterable[str | int] = (), timeout: float | None = None, sysroot: Path | None = None
+) -> SensorList:
+    """Each device's sensors, and why others are missing. It watches them for 2.5 s."""
+    options = {"devices": listed(devices), "timeout": timeout, "sysroot": path_text(sysroot)}
+    return build(SensorList, fields_of(perform("sensors", options)))
+
+
+def monitor(
+    on_reading: Callable[[Reading], object],
+    *,
+    devices: str | Iterable[str | int] = (),
+    interval: float | None = None,
+    count: int | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> SensorList:
+    """Calls `on_reading` for each device at each interval, `count` times or until it is cancelled."""
+    call = LongCall(cancelled=cancelled, on_reading=lambda fields: on_reading(build(Reading, fields)))
+    options = {"devices": listed(devices), "interval": interval, "count": count}
+    return build(SensorList, fields_of(perform("monitor", options, call=call)))
+
+
+def prepare_command(
+    settings: Path,
+    command: Iterable[Path],
+    *,
+    host: Host | None = None,
+    context: Mapping[str, object] | None = None,
+    set: Mapping[str, object] | None = None,
+    device: str | int | None = None,
+    backend: str | None = None,
+    strict: bool = False,
+) -> PreparedCommand:
+    """What `rigfit exec` would run, and with which variables. It starts nothing."""
+    if isinstance(command, str):
+        raise InputError("a command is a list of words; no shell runs it")
+    options = {
+        "settings": path_text(settings),
+        "command": [path_text(word) for word in command],
+        "context": dict(context or {}),
+        "set": dict(set or {}),
+        "device": device_text(device),
+        "backend": backend,
+        "strict": strict,
+    }
+    return build(PreparedCommand, fields_of(perform("exec", options, host)))
+
+
+def trust(settings: Path, *, revoke: bool = False) -> TrustChange:
+    """Lets a settings file that is found from the working folder set a program's variables, or takes that back."""
+    return build(TrustChange, fields_of(perform("trust", {"settings": path_text(settings), "revoke": revoke})))
