@@ -153,10 +153,10 @@ void put_behind_gate(const char* name, Signature*& function) {
 
 int gated_nvenc_lookup(nvenc::Functions* functions) {
   if (const int status = nvenc_lookup(functions)) return status;
-  put_behind_gate("nvEncOpenEncodeSessionEx", functions->open);
-  put_behind_gate("nvEncGetEncodeGUIDs", functions->list_codecs);
-  put_behind_gate("nvEncGetEncodeCaps", functions->ask);
-  put_behind_gate("nvEncDestroyEncoder", functions->close);
+  put_behind_gate("nvEncOpenEncodeSessionEx", functions->nvEncOpenEncodeSessionEx);
+  put_behind_gate("nvEncGetEncodeGUIDs", functions->nvEncGetEncodeGUIDs);
+  put_behind_gate("nvEncGetEncodeCaps", functions->nvEncGetEncodeCaps);
+  put_behind_gate("nvEncDestroyEncoder", functions->nvEncDestroyEncoder);
   return 0;
 }
 

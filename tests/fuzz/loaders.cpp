@@ -111,9 +111,9 @@ void use_profile(std::string_view input) {
   profile_summary(profile, true);
   report::page({.profiles = {{"profile.json", profile}}});
   comparison_summary(compare_profiles(profile, profile, 0.05), profile.host, profile.host);
-  Census census;
-  for (size_t file = 0; file < 3; ++file) census.add(file, profile);
-  fleet_summary(survey(census, {"a", "b", "c"}, 0.05));
+  FleetSamples fleet;
+  for (size_t file = 0; file < 3; ++file) fleet.add(file, profile);
+  fleet_summary(survey(fleet, {"a", "b", "c"}, 0.05));
   as_csv(rows_of(profile));
   as_markdown(profile);
   as_prometheus(profile);

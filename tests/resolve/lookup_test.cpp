@@ -174,7 +174,9 @@ TEST_F(Tuned, MeasuredReadsTheUnflaggedFiguresOfThisMachinesSavedProfile) {
   EXPECT_EQ(rigfit(command).out, "fast = false\n");
   ASSERT_EQ(rigfit({"profile", "--device", "cpu", "--only", "compute.fp32", "--budget", "50ms"}).status, 0);
   const std::string profiles = variables.at("RIGFIT_HOME") + "/profiles/";
-  const std::string path = profiles + list_folder(profiles).back();
+  Strings names = list_folder(profiles);
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".json"); });
+  const std::string path = profiles + names.at(0);
   Profile saved = load_profile(path);
   for (const Strings& flags : {Strings{}, Strings{flag::busy}, Strings{flag::noisy}}) {
     saved.measurements.at(0).flags = flags;

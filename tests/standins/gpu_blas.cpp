@@ -39,7 +39,7 @@ void enqueue(const char* driver, gpu::Stream stream, const std::function<void()>
 int multiply(const char* driver, gpu::Stream stream, int64_t m, int64_t n, int64_t k, const void* alpha, Matrix a,
              Matrix b, const void* beta, void* d, int64_t pitch) {
   if (a.type != b.type || a.pitch < m || b.pitch < k || pitch < m) return invalid_value;
-  if (*static_cast<const float*>(beta) != 0) return not_supported;
+  if (*static_cast<const float*>(beta) != 0) return CUBLAS_STATUS_NOT_SUPPORTED;
   enqueue(driver, stream, [=, scale = *static_cast<const float*>(alpha)] {
     for (int64_t at = 0; at < m * n; ++at) {
       float sum = 0;
@@ -55,9 +55,9 @@ enum Field { type, rows, columns, pitch };
 Matrix matrix_of(const void* data, const Layout* layout) {
   const uint64_t code = layout->data[type];
   return {data,
-          code == fp32   ? Number::fp32
-          : code == fp16 ? Number::fp16
-                         : Number::bf16,
+          code == CUDA_R_32F   ? Number::fp32
+          : code == CUDA_R_16F ? Number::fp16
+                               : Number::bf16,
           static_cast<int64_t>(layout->data[pitch])};
 }
 
@@ -89,7 +89,7 @@ int cublasLtMatmulPreferenceDestroy(Preference* preference) { return destroy(pre
 
 // Any other type of computation may round the operands.
 int cublasLtMatmulDescCreate(Operation** operation, int compute, int scale) {
-  if (compute != compute_fp32 || scale != fp32) return not_supported;
+  if (compute != CUBLAS_COMPUTE_32F || scale != CUDA_R_32F) return CUBLAS_STATUS_NOT_SUPPORTED;
   *operation = new Operation{};
   return 0;
 }
@@ -105,7 +105,7 @@ int cublasLtMatmulPreferenceCreate(Preference** preference) {
 }
 
 int cublasLtMatmulPreferenceSetAttribute(Preference* preference, int attribute, const void* value, size_t bytes) {
-  if (attribute != most_workspace_bytes || bytes != sizeof(uint64_t)) return invalid_value;
+  if (attribute != CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES || bytes != sizeof(uint64_t)) return invalid_value;
   preference->data[0] = *static_cast<const uint64_t*>(value);
   return 0;
 }
@@ -114,7 +114,7 @@ int cublasLtMatmulPreferenceSetAttribute(Preference* preference, int attribute, 
 int cublasLtMatmulAlgoGetHeuristic(Handle /*handle*/, Operation* /*operation*/, Layout* a, Layout* b, Layout* c,
                                    Layout* d, Preference* preference, int wanted, Suggestion* found, int* count) {
   if (a->data[columns] != b->data[rows] || a->data[rows] != d->data[rows] || b->data[columns] != d->data[columns] ||
-      c->data != d->data || d->data[type] != fp32)
+      c->data != d->data || d->data[type] != CUDA_R_32F)
     return invalid_value;
   *count = std::min(wanted, 2);
   std::fill_n(found, *count, Suggestion{{{1, preference->data[0]}}, preference->data[0]});

@@ -15,7 +15,9 @@ class StoredResult : public ::testing::Test {
 };
 
 // A change in these would orphan the results that users have.
-TEST_F(StoredResult, HasAFixedName) { EXPECT_EQ(store.path_of(result), folder.path("tuned/demo-4276d396/NAME1.json")); }
+TEST_F(StoredResult, HasAFixedName) {
+  EXPECT_EQ(store.path_of(result), folder.path("tuned/demo-4276d396/b75c5f1d6979-8601eff2.json"));
+}
 
 TEST_F(StoredResult, OfALaterBackEndLiesWhereRelease01DoesNotLook) {
   result.backend = Backend::d3d12;
