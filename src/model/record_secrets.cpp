@@ -4,7 +4,9 @@ namespace rigfit {
 namespace {
 
 void note_all(const Value& value, Secrets& secrets) {
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) note_all(value.items()[i], secrets);
+  if (value.is_array()) {
+    for (const Value& item : value.items()) note_all(item, secrets);
+  }
   if (!value.is_object()) return;
   for (const auto& [key, member] : value.members()) {
     if (key == "apply" && member.is_text()) secrets.note_text(member.text());
@@ -23,8 +25,9 @@ void mask_all(Value& value, const Secrets& secrets, bool is_users_text) {
   static const Strings users_text =
       words("apply env context reason output rationale evidence problem notes warnings causes");
   if (is_users_text && value.is_text() && secrets.is_in(value.text())) value = secrets.masked(value.text());
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i)
-    mask_all(value.items()[i], secrets, is_users_text);
+  if (value.is_array()) {
+    for (Value& item : value.items()) mask_all(item, secrets, is_users_text);
+  }
   if (!value.is_object()) return;
   for (Value::Member& member : value.members())
     mask_all(member.value, secrets, is_users_text || has(users_text, member.key));

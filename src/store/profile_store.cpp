@@ -163,6 +163,16 @@ std::map<std::string, Profile> parts_of(const Profile& run, const std::string& p
   return parts;
 }
 
+// The figures are saved by now, so a failure here is only a warning.
+void add_to_history(const Profile& run, const std::string& path, Strings& warnings) try {
+  Profile earlier = saved_before(run, path, warnings);
+  earlier.stamp = run.stamp;
+  for (const Measurement& figure : run.measurements) remember(figure, earlier.history);
+  save_atomically(path, json_line(encode(earlier)));
+} catch (const Error& error) {
+  warnings.push_back(formatted("{}; this run is left out of the figures' history", error.what()));
+}
+
 // History only widens intervals, so a profile serves without it. Saving the next run tells of any damage.
 std::vector<FigureHistory> valid_history(const std::string& path, const Host& host) try {
   if (is_absent(path)) return {};
@@ -224,10 +234,7 @@ void ProfileStore::add(const Profile& run, Strings& warnings) const {
     save_atomically(part_path, json_document(encode(merged)));
   }
 
-  Profile earlier = saved_before(run, history_path(path), warnings);
-  earlier.stamp = run.stamp;
-  for (const Measurement& figure : run.measurements) remember(figure, earlier.history);
-  save_atomically(history_path(path), json_line(encode(earlier)));
+  add_to_history(run, history_path(path), warnings);
 }
 
 std::vector<Measurement> saved_measurements(const Host& host, Strings& warnings) {

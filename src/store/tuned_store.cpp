@@ -26,8 +26,8 @@ bool is_result_file(const std::string& name) {
                      [&](const BackendInfo& backend) { return name.ends_with(ending_for(backend)); });
 }
 
-// Release 0.1 takes every dependency for a file, and a result for stale when one is not. It knew nothing of the
-// packages that a script imports, so those are kept from it. One that the job lists must still make it refuse.
+// Release 0.1 takes every dependency for a file, and a result for stale when one is not. It knew nothing of the package
+// that `python -m` runs, so that is kept from it. One that the job lists must still make it refuse.
 TunedResult as_stored(TunedResult result) {
   const auto is_for_0_1 = [](const Dependency& dependency) {
     return dependency.listed == true || !dependency.is(DependencyKind::package);

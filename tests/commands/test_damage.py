@@ -87,7 +87,7 @@ class Damage(StoreBed):
             self.rigfit("profile", "--show")
             return self.set_aside_by(command, file)[1]
 
-        self.each_damage("home/profiles/*.history", check)
+        self.expect_newer_to_stay(self.each_damage("home/profiles/*.history", check), command, 0)
 
     def test_saved_host(self):
         answer = self.run_program(*APPLICATION).stdout
