@@ -13,6 +13,12 @@ target_link_options(disk_faults PRIVATE -fno-sanitize=all LINKER:--as-needed)
 set_target_properties(disk_faults PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/faults")
 add_dependencies(rigfit_tests disk_faults)
 
+add_executable(record_schemas "${PROJECT_SOURCE_DIR}/tools/schemas/records.cpp")
+target_link_libraries(record_schemas PRIVATE rigfit_full)
+target_compile_options(record_schemas PRIVATE -O0)
+set_target_properties(record_schemas PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
+add_dependencies(rigfit_tests record_schemas)
+
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "^test_(.*)\\.py$" "Commands.\\1" name "${script}")
   add_test(NAME ${name} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}")

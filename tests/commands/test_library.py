@@ -143,6 +143,7 @@ class Library(Questions):
             "content",
             "command",
             "named_after_launcher",
+            "other_depends",
             "libraries",
             "format",
             "version",

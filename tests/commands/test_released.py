@@ -65,7 +65,8 @@ class Released(StoreBed):
         shutil.copytree(RELEASED / "tuned", self.folder / "home/tuned", copy_function=shutil.copyfile)
         file = self.only("home/tuned/*/*.json")
         (shown,) = json.loads(self.quietly(RIGFIT, "tuned", "show", "demo", "--json"))["results"]
-        self.assertEqual(shown, {**json.loads(file.read_text()), "id": file.stem, "state": shown["state"]})
+        added = {"id": file.stem, "state": shown["state"], "file": str(file)}
+        self.assertEqual(shown, {**json.loads(file.read_text()), **added})
         self.assertIn("tuned", [entry["level"] for entry in self.record("resolve", "demo", "--explain")["skipped"]])
 
     def test_a_journal_resumes_with_its_reference(self):

@@ -1,10 +1,12 @@
 import importlib
 import importlib.util
 import json
+import re
 import sys
 import unittest
+from pathlib import Path
 
-from bed import ROOT, Bed, machine
+from bed import RIGFIT, ROOT, Bed, machine
 
 
 def closed(schema):
@@ -31,7 +33,8 @@ class Schemas(Bed):
         self.assertEqual(self.errors(name, document), [], name)
 
     def test_the_files_are_those_that_the_tool_writes(self):
-        self.run_program(sys.executable, "-B", ROOT / "tools/schemas/write.py", self.folder)
+        build = Path(RIGFIT).parents[1]
+        self.run_program(sys.executable, "-B", ROOT / "tools/schemas/write.py", self.folder, "--build", build)
         texts = [
             {file.name: file.read_text() for file in folder.glob("*.json")}
             for folder in (self.folder, ROOT / "schemas")
@@ -56,6 +59,28 @@ class Schemas(Bed):
         for card in ("a100-mig", "rtx5090", "mi300x-x4"):
             self.env["STANDIN_MACHINE"] = str(ROOT / f"tests/machines/{card}.json")
             self.expect_valid("host", self.record("probe", "--raw", "--video"))
+
+    def test_the_other_commands_answers_are_valid(self):
+        settings = self.write("demo.toml", "env.A = 1")
+        (self.folder / settings).chmod(0o644)
+        self.tuning()
+        speakrs = ROOT / "examples/speakrs/speakrs.toml"
+        self.expect_valid("occupancy", self.record("occupancy", "--arch", "sm_90", "--registers", "64"))
+        self.expect_valid("check", self.record("check", speakrs, "--hosts", ROOT / "examples/hosts"))
+        self.expect_valid("check", self.record("check", self.write("bad.toml", "defaults = ["), status=1))
+        self.expect_valid("tuned-list", self.record("tuned", "list"))
+        self.expect_valid("trust-change", self.record("trust", settings))
+        self.use_small_card()
+        self.env["STANDIN_MACHINE"] = str(ROOT / "tests/machines/rtx5090.json")
+        self.expect_valid("sensors", self.record("monitor", "--sensors"))
+        self.expect_valid("reading", self.record("monitor", "--count", "1", "--device", "0"))
+
+    def test_every_format_that_is_not_private_to_the_store_has_a_schema(self):
+        source = "".join(file.read_text() for file in (ROOT / "src").rglob("*.cpp"))
+        written = set(re.findall(r'describe_header\(\w+, "(rigfit\.\w+)"', source))
+        schemas = [json.loads(file.read_text()) for file in (ROOT / "schemas").glob("*.json")]
+        described = {schema["properties"].get("format", {}).get("const") for schema in schemas}
+        self.assertEqual(written, described - {None})
 
     def test_the_examples_are_valid_and_mistakes_are_not(self):
         self.need(importlib.util.find_spec("tomli"), "tomli")

@@ -25,7 +25,7 @@ class Documents {
     const std::string type = schema.find("type") != nullptr
                                  ? schema.at("type").text()
                                  : one_of<std::string>({"string", "number", "integer", "boolean", "array", "object"});
-    if (type == "string") return key == "device_nodes" ? "denied" : text();
+    if (type == "string") return text();
     if (type == "integer") return integer();
     if (type == "number") return number();
     if (type == "boolean") return random_.below(2) == 0;
@@ -96,10 +96,8 @@ class Documents {
   }
 
   Value table(const Value& schema, const std::string& key) {
-    static const std::map<std::string, Strings> known_keys = {{"backends", all_names<Backend>()},
-                                                              {"apis", all_names<Backend>()},
-                                                              {"readings", all_names<Sensed>()},
-                                                              {"limits", {"threads_per_block", "constant_bytes"}}};
+    static const std::map<std::string, Strings> known_keys = {
+        {"backends", all_names<Backend>()}, {"apis", all_names<Backend>()}, {"readings", all_names<Sensed>()}};
     const Value* entry = schema.find("additionalProperties");
     Value result = Value::Object{};
     for (uint64_t count = random_.below(3); count > 0; --count) {

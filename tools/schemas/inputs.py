@@ -13,31 +13,31 @@ from parts import (
     TEXT,
     TEXTS,
     choice,
+    described,
     either,
     list_of,
     map_of,
     one_or_many,
     only,
-    told,
 )
 
-EXPRESSION = told(TEXT, "An expression, in Python's syntax")
-SIZE = told(either(TEXT, NUMBER), "A number or an expression")
-DURATION = told(either(TEXT, NUMBER), "Such as 250ms, 10s or 2m")
-COMMAND = told({**list_of(SCALAR), "minItems": 1}, "A program and its arguments; no shell reads it")
+EXPRESSION = described(TEXT, "An expression, in Python's syntax")
+SIZE = described(either(TEXT, NUMBER), "A number or an expression")
+DURATION = described(either(TEXT, NUMBER), "Such as 250ms, 10s or 2m")
+COMMAND = described({**list_of(SCALAR), "minItems": 1}, "A program and its arguments; no shell reads it")
 VARIABLES = map_of(SCALAR)
 
 RUNTIME = only(
     {
         "id! os arch": TEXT,
         "backend!": BACKEND,
-        "toolkit min_glibc min_driver min_api": told(TEXT, "A version, in quotes"),
-        "targets": told(
+        "toolkit min_glibc min_driver min_api": described(TEXT, "A version, in quotes"),
+        "targets": described(
             TEXTS, "Such as sm_90a, compute_90 or gfx1100; without them it runs on every GPU of its back end"
         ),
-        "bundles_libraries": told(FLAG, "Otherwise the host needs a toolkit of that major"),
+        "bundles_libraries": described(FLAG, "Otherwise the host needs a toolkit of that major"),
         "cpu_features": TEXTS,
-        "rank": told(INTEGER, "Added to the back end's base rank"),
+        "rank": described(INTEGER, "Added to the back end's base rank"),
     }
 )
 MANIFEST = only({"app": TEXT, "runtime!": list_of(RUNTIME)})
@@ -45,16 +45,16 @@ MANIFEST = only({"app": TEXT, "runtime!": list_of(RUNTIME)})
 ENTRY = {
     "name": TEXT,
     "when": EXPRESSION,
-    "include": told(one_or_many(TEXT), "Plain TOML files of values"),
+    "include": described(one_or_many(TEXT), "Plain TOML files of values"),
     "set": TABLE,
-    "compute": told(TABLE, "Keys and their expressions"),
-    "evidence": told(TEXT, "What was measured"),
+    "compute": described(TABLE, "Keys and their expressions"),
+    "evidence": described(TEXT, "What was measured"),
 }
 RECIPE = {
     **ENTRY,
-    "device!": told(TABLE, "The facts of the exact device"),
-    "waives": told(one_or_many(TEXT), "Names of guards"),
-    "depends": told(
+    "device!": described(TABLE, "The facts of the exact device"),
+    "waives": described(one_or_many(TEXT), "Names of guards"),
+    "depends": described(
         list_of(only({"file folder package hash version": TEXT, "bytes": INTEGER})), "What it was measured with"
     ),
 }
@@ -62,12 +62,12 @@ SETTINGS = only(
     {
         "version": {"const": 1},
         "app": TEXT,
-        "context": told(TABLE, "What the caller may pass, with defaults"),
+        "context": described(TABLE, "What the caller may pass, with defaults"),
         "defaults": TABLE,
-        "class": told(list_of(only(ENTRY)), "Defaults for a kind of device"),
-        "recipe": told(list_of(only(RECIPE)), "Values measured on exactly one device"),
+        "class": described(list_of(only(ENTRY)), "Defaults for a kind of device"),
+        "recipe": described(list_of(only(RECIPE)), "Values measured on exactly one device"),
         "guard": list_of(only({"name key!": TEXT, "require!": EXPRESSION})),
-        "env": told(VARIABLES, "For exec and the shell formats; may hold {key}"),
+        "env": described(VARIABLES, "For exec and the shell formats; may hold {key}"),
     }
 )
 
@@ -90,8 +90,8 @@ GATE = only(
     {
         "stream": STREAM,
         "contains regex": one_or_many(SCALAR),
-        "proof": told(one_or_many(SCALAR), "Text that shows that the requested path ran"),
-        "same_output": told(FLAG, "False waives the gate that a timed job gets by default"),
+        "proof": described(one_or_many(SCALAR), "Text that shows that the requested path ran"),
+        "same_output": described(FLAG, "False waives the gate that a timed job gets by default"),
         "numbers tolerance": TOLERANCE,
         "ignore file": TEXT,
         "file_type": choice("f32 f64"),
@@ -104,9 +104,9 @@ ARGUMENT = only(
         "type!": {**TEXT, "examples": ["f64", "f32", "f16", "bf16", "fp8", "i8", "i32", "i64", "u8", "u32"]},
         "value": either(SIZE, FLAG),
         "count": SIZE,
-        "fill": told(either(TEXT, NUMBER), "random, or a number"),
-        "file": told(TEXT, "A .npy file"),
-        "expect": told(either(TEXT, NUMBER), "A .npy file, or a number"),
+        "fill": described(either(TEXT, NUMBER), "random, or a number"),
+        "file": described(TEXT, "A .npy file"),
+        "expect": described(either(TEXT, NUMBER), "A .npy file, or a number"),
         "range": list_of(NUMBER),
         "seed": INTEGER,
         "output scratch shared": FLAG,
@@ -118,7 +118,7 @@ LAUNCHER = {
     "source entry target": TEXT,
     "options include": one_or_many(TEXT),
     "define": VARIABLES,
-    "grid": told(one_or_many(SIZE), "Counted in blocks"),
+    "grid": described(one_or_many(SIZE), "Counted in blocks"),
     "block cluster": one_or_many(SIZE),
     "shared": SIZE,
 }
@@ -135,15 +135,15 @@ KERNEL = only(
 JOB = only(
     {
         "app name": TEXT,
-        "depends": told(
+        "depends": described(
             one_or_many(either(TEXT, only({"package! python": TEXT}))),
             "A change in these files, folders or packages makes the result stale",
         ),
-        "secrets": told(TEXTS, "Further variables and flags whose values no record may hold"),
+        "secrets": described(TEXTS, "Further variables and flags whose values no record may hold"),
         "context": TABLE,
         "contexts": list_of(TABLE),
-        "space!": map_of(either(VALUES, PARAMETER, told(map_of(ANY), "A group of parameters"))),
-        "baseline": told(TABLE, "What the application uses today"),
+        "space!": map_of(either(VALUES, PARAMETER, described(map_of(ANY), "A group of parameters"))),
+        "baseline": described(TABLE, "What the application uses today"),
         "search": only(
             {"constraints": one_or_many(EXPRESSION), "budget seed repeats": INTEGER, "margin reach": NUMBER}
         ),

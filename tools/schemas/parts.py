@@ -22,10 +22,6 @@ def either(*schemas: Schema) -> Schema:
     return {"anyOf": list(schemas)}
 
 
-def or_null(schema: Schema) -> Schema:
-    return either(schema, {"type": "null"})
-
-
 def list_of(item: Schema) -> Schema:
     return {"type": "array", "items": item}
 
@@ -38,7 +34,7 @@ def map_of(value: Schema) -> Schema:
     return {"type": "object", "additionalProperties": value}
 
 
-def told(schema: Schema, description: str) -> Schema:
+def described(schema: Schema, description: str) -> Schema:
     return {"description": description, **schema}
 
 
