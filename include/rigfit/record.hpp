@@ -10,13 +10,11 @@ inline namespace v2 {
 
 namespace detail {
 
-using Handle = std::shared_ptr<const rigfit_record>;
-
 inline void check(rigfit_status status) {
   if (status != RIGFIT_OK) throw Error(status, rigfit_last_error());
 }
 
-inline Value fields_of(const Handle& record) { return Value::from(rigfit_root(record.get())); }
+inline Value fields_of(const Handle& record) { return Value::view(record, rigfit_root(record.get())); }
 
 template <class Type>
 Type read(const Value& value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -33,6 +34,30 @@ class Value;
 using List = std::vector<Value>;
 using Table = std::vector<std::pair<std::string, Value>>;  // keeps its order
 
+namespace detail {
+
+using Handle = std::shared_ptr<const rigfit_record>;
+
+// The items of a list or table. Those of a record are read from it at first use, as most never are.
+template <class Items>
+class Shared {
+ public:
+  explicit Shared(Items items) : items_(new Items(std::move(items))) {}
+  Shared(Handle owner, const rigfit_value* source) : owner_(std::move(owner)), source_(source) {}
+  Shared(const Shared&) = delete;
+  Shared& operator=(const Shared&) = delete;
+  ~Shared() { delete items_.load(); }
+
+  [[nodiscard]] const Items& get() const;
+
+ private:
+  Handle owner_;
+  const rigfit_value* source_ = nullptr;
+  mutable std::atomic<const Items*> items_{nullptr};
+};
+
+}  // namespace detail
+
 // A JSON value: a setting, a parameter, or any field of a record. Copies are cheap.
 class Value {
  public:
@@ -45,8 +70,8 @@ class Value {
   Value(const char* text) {
     if (text != nullptr) data_ = std::string(text);
   }
-  Value(List items) : data_(std::make_shared<const List>(std::move(items))) {}
-  Value(Table members) : data_(std::make_shared<const Table>(std::move(members))) {}
+  Value(List items) : data_(std::make_shared<const detail::Shared<List>>(std::move(items))) {}
+  Value(Table members) : data_(std::make_shared<const detail::Shared<Table>>(std::move(members))) {}
   // Not the variant's own copy: when that runs out of memory, libstdc++ 12 destroys an alternative that was never made.
   Value(const Value& other) : data_(std::visit([](const auto& held) { return decltype(data_)(held); }, other.data_)) {}
   Value(Value&&) noexcept = default;
@@ -78,6 +103,19 @@ class Value {
     }
   }
 
+  // The same without the copy. It keeps the record alive.
+  static Value view(const detail::Handle& record, const rigfit_value* value) {
+    const int type = rigfit_type(value);
+    if (type != RIGFIT_LIST && type != RIGFIT_TABLE) return from(value);
+    Value viewing;
+    if (type == RIGFIT_LIST) {
+      viewing.data_ = std::make_shared<const detail::Shared<List>>(record, value);
+    } else {
+      viewing.data_ = std::make_shared<const detail::Shared<Table>>(record, value);
+    }
+    return viewing;
+  }
+
   [[nodiscard]] int type() const { return static_cast<int>(data_.index()); }  // RIGFIT_NULL to RIGFIT_TABLE
   [[nodiscard]] bool is_null() const { return type() == RIGFIT_NULL; }
 
@@ -88,14 +126,15 @@ class Value {
     return type() == RIGFIT_INTEGER ? static_cast<double>(integer()) : as<double>("a number");
   }
   [[nodiscard]] const std::string& text() const { return as<std::string>("text"); }
-  [[nodiscard]] const List& items() const { return *as<std::shared_ptr<const List>>("a list"); }
-  [[nodiscard]] const Table& members() const { return *as<std::shared_ptr<const Table>>("a table"); }
+  [[nodiscard]] const List& items() const { return as<SharedList>("a list")->get(); }
+  [[nodiscard]] const Table& members() const { return as<SharedTable>("a table")->get(); }
 
   // Null when there is no such member, so look-ups can be chained.
   const Value& operator[](std::string_view key) const {
     static const Value missing;
-    for (size_t i = 0; type() == RIGFIT_TABLE && i < members().size(); ++i) {
-      if (members()[i].first == key) return members()[i].second;
+    if (type() != RIGFIT_TABLE) return missing;
+    for (const auto& [name, value] : members()) {
+      if (name == key) return value;
     }
     return missing;
   }
@@ -127,6 +166,9 @@ class Value {
   }
 
  private:
+  using SharedList = std::shared_ptr<const detail::Shared<List>>;
+  using SharedTable = std::shared_ptr<const detail::Shared<Table>>;
+
   template <class Type>
   [[nodiscard]] const Type& as(const char* expected) const {
     if (const auto* held = std::get_if<Type>(&data_)) return *held;
@@ -153,10 +195,26 @@ class Value {
     return quoted + '"';
   }
 
-  std::variant<std::monostate, bool, std::int64_t, double, std::string, std::shared_ptr<const List>,
-               std::shared_ptr<const Table>>
-      data_;
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, SharedList, SharedTable> data_;
 };
+
+template <class Items>
+const Items& detail::Shared<Items>::get() const {
+  const Items* known = items_.load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto items = std::make_unique<Items>();
+  const size_t size = rigfit_size(source_);
+  items->reserve(size);
+  for (size_t i = 0; i < size; ++i) {
+    if constexpr (std::is_same_v<Items, List>) {
+      items->push_back(Value::view(owner_, rigfit_item(source_, i)));
+    } else {
+      items->emplace_back(rigfit_key(source_, i), Value::view(owner_, rigfit_item(source_, i)));
+    }
+  }
+  // Of two threads that read it at once, the first one's copy stays.
+  return items_.compare_exchange_strong(known, items.get()) ? *items.release() : *known;
+}
 
 }  // namespace v2
 }  // namespace rigfit

@@ -3,42 +3,47 @@
 Calls release the GIL and obey Ctrl-C. Callbacks run on the calling thread. Warnings go to the logger "rigfit".
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from ._calls import load_host, load_profile, occupancy, probe, profile, resolve, saved_profile, select, version
 from ._errors import Cancelled, Error, InputError, NotFound
-from ._findings import (
-    CheckReport,
-    Comparison,
-    Diagnosis,
-    Finding,
-    FleetSurvey,
-    PreparedCommand,
-    Problem,
-    Reading,
-    SensorList,
-    TrustChange,
-    TunedList,
-    TunedResult,
-    TuningTable,
-)
-from ._operations import (
-    check,
-    compare,
-    compare_fleet,
-    doctor,
-    export,
-    monitor,
-    prepare_command,
-    promote,
-    remove_tuned,
-    replay,
-    report,
-    sensors,
-    trust,
-    tune_job,
-    tuned,
-)
 from ._records import Device, Host, Measurement, Occupancy, Profile, Selection, Settings, Trial, Tuning
 from ._tuning import tune
+
+if TYPE_CHECKING:
+    from ._findings import (
+        CheckReport,
+        Comparison,
+        Diagnosis,
+        Finding,
+        FleetSurvey,
+        PreparedCommand,
+        Problem,
+        Reading,
+        SensorList,
+        TrustChange,
+        TunedList,
+        TunedResult,
+        TuningTable,
+    )
+    from ._operations import (
+        check,
+        compare,
+        compare_fleet,
+        doctor,
+        export,
+        monitor,
+        prepare_command,
+        promote,
+        remove_tuned,
+        replay,
+        report,
+        sensors,
+        trust,
+        tune_job,
+        tuned,
+    )
 
 __all__ = [
     "Cancelled",
@@ -93,3 +98,14 @@ __all__ = [
     "tuned",
     "version",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The operations that an application's start does not need are loaded at first use, to keep the import quick."""
+    if name not in __all__:
+        raise AttributeError(f"module 'rigfit' has no attribute '{name}'")
+    return getattr(importlib.import_module("._operations", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

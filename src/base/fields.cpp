@@ -37,7 +37,10 @@ bool is_empty(const Value& value) {
 
 }  // namespace
 
-Fields::Fields() : written_(Value::Object{}) {}
+Fields::Fields() : written_(Value::Object{}) {
+  constexpr size_t usual_fields = 6;  // spares the first three of the vector's growths
+  written_.members().reserve(usual_fields);
+}
 
 Fields::Fields(const Value& source, bool expects_unknown_names)
     : mode_(Mode::read), expects_unknown_names_(expects_unknown_names), source_(&source) {

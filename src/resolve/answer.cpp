@@ -136,10 +136,17 @@ class Resolution::Wording {
     std::map<const Entry*, const Rejection*> rejected;
     for (const Rejection& rejection : resolution_.rejections_) rejected[rejection.entry] = &rejection;
     for (const Choice& choice : resolution_.offers_) applied_.insert(choice.entry);
+    const auto add_rejected = [&](const Rejection& rejection) {
+      settings_.skipped.push_back({rejection.entry->level, rejection.entry->name, why_rejected(rejection)});
+    };
+    if (!explain_) {
+      for (const auto& [entry, rejection] : rejected) add_rejected(*rejection);
+      return;
+    }
     for (const Entry& entry : policy_.entries) {
       if (rejected.contains(&entry)) {
-        settings_.skipped.push_back({entry.level, entry.name, why_rejected(*rejected[&entry])});
-      } else if (explain_ && !applied_.contains(&entry) && !entry.assignments.empty()) {
+        add_rejected(*rejected[&entry]);
+      } else if (!applied_.contains(&entry) && !entry.assignments.empty()) {
         settings_.skipped.push_back({entry.level, entry.name, why_unmatched(entry)});
       }
     }
@@ -157,8 +164,8 @@ class Resolution::Wording {
   // A tuned job's variables come first: they are what was measured. They stay templates, so that an override reaches
   // them.
   void add_variables() {
-    for (const Entry& entry : policy_.entries) {
-      if (!applied_.contains(&entry)) continue;
+    for (const Entry* applied : applied_) {
+      const Entry& entry = *applied;
       for (const auto& [name, text] : entry.env) add_variable(name, text);
       for (const std::string& name : entry.secret_variables) {
         if (environment_variable(name)) continue;
@@ -174,7 +181,7 @@ class Resolution::Wording {
   const Policy& policy_;
   const Facts& facts_;
   bool explain_;
-  std::set<const Entry*> applied_;
+  std::set<const Entry*> applied_;  // by address, and so in the order of the policy
   Settings settings_{
       .stamp = Stamp::now(), .app = policy_.app, .device = facts_.device_id, .identity = facts_.identity()};
 };

@@ -5,30 +5,6 @@
 #include "base/format.hpp"
 
 namespace rigfit {
-namespace {
-
-constexpr size_t most_remembered = 4096;
-
-size_t hash_of(const Context& context) {
-  size_t hash = 0;
-  for (const auto& [key, value] : context) {
-    const size_t own = value.is_text()        ? std::hash<std::string>()(value.text())
-                       : value.is_number()    ? std::hash<double>()(value.number())
-                       : value == Value(true) ? 1
-                                              : 0;
-    hash = (hash * 31 + std::hash<std::string>()(key)) * 31 + own;
-  }
-  return hash;
-}
-
-bool same(const Context& a, const Context& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Value::Member& x, const Value::Member& y) {
-    return x.key == y.key && x.value == y.value && x.value.is_integer() == y.value.is_integer();
-  });
-}
-
-}  // namespace
-
 size_t Resolver::position_of(const std::string& key) const {
   if (const auto position = policy().context_position(key)) return *position;
   Strings declared;
@@ -37,13 +13,7 @@ size_t Resolver::position_of(const std::string& key) const {
       0, unknown_name("context key", key, declared) + (declared.empty() ? "; the settings declare no [context]" : ""));
 }
 
-std::shared_ptr<const Resolution> Resolver::resolve(const Context& context) const {
-  const size_t hash = hash_of(context);
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto known = remembered_.find(hash); known != remembered_.end() && same(known->second.context, context))
-      return known->second.resolution;
-  }
+std::unique_ptr<const Resolution> Resolver::resolve(const Context& context) const {
   std::vector<Value> complete;
   complete.reserve(policy().context.size());
   for (const ContextKey& key : policy().context) complete.push_back(key.fallback);
@@ -54,11 +24,7 @@ std::shared_ptr<const Resolution> Resolver::resolve(const Context& context) cons
       throw InputError(0, formatted("the context's {} is {}, not {}", key, example.type_name(), value.type_name()));
     complete[position] = value;
   }
-  auto resolution = std::make_shared<const Resolution>(binding_, std::move(complete));
-  const std::lock_guard lock(mutex_);
-  if (remembered_.size() >= most_remembered) remembered_.erase(remembered_.begin());
-  remembered_[hash] = {context, resolution};
-  return resolution;
+  return std::make_unique<const Resolution>(binding_, std::move(complete));
 }
 
 Context Resolver::parse_context(const Strings& pairs) const {

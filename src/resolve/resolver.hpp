@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "resolve/resolution.hpp"
 
@@ -15,9 +14,8 @@ class Resolver {
  public:
   Resolver(Policy policy, Facts facts) : binding_(std::move(policy), std::move(facts)) {}
 
-  // Remembers recent contexts. Throws InputError on an undeclared key, a value of another type, or a fault in a
-  // formula.
-  [[nodiscard]] std::shared_ptr<const Resolution> resolve(const Context& context) const;
+  // Throws InputError on an undeclared key, a value of another type, or a fault in a formula.
+  [[nodiscard]] std::unique_ptr<const Resolution> resolve(const Context& context) const;
 
   // From KEY=VALUE texts, each read as the type of its default.
   [[nodiscard]] Context parse_context(const Strings& pairs) const;
@@ -26,16 +24,9 @@ class Resolver {
   [[nodiscard]] const Facts& facts() const { return binding_.facts; }
 
  private:
-  struct Remembered {
-    Context context;
-    std::shared_ptr<const Resolution> resolution;
-  };
-
   [[nodiscard]] size_t position_of(const std::string& key) const;
 
   Binding binding_;
-  mutable std::mutex mutex_;
-  mutable std::unordered_map<size_t, Remembered> remembered_;
 };
 
 // Splits KEY=VALUE at its first '='. Throws InputError without one.

@@ -69,12 +69,13 @@ class Damage(StoreBed):
         self.expect_newer_to_stay(self.each_damage(pattern, check), TUNE, newer_status)
 
     def test_profile(self):
+        figures = "defaults.n = 1\n[[class]]\nname = 'fast'\nwhen = 'measured(\"compute.fp32\") > 1'\nset.n = 2\n"
         command = profile("compute.fp32")
         self.run_program(*command)
 
         def check(file):
             self.assertIn(file.name, self.rigfit("profile", "--show", status=2).stderr)
-            self.assertIn(file.name, self.rigfit("resolve", RELEASED / "demo.toml").stderr)
+            self.assertIn(file.name, self.rigfit("resolve", self.write("figures.toml", figures)).stderr)
             return self.set_aside_by(command, file)[1]
 
         self.expect_newer_to_stay(self.each_damage("home/profiles/*.json", check), command, 3)

@@ -104,7 +104,7 @@ class Memory(Files):
 
     def test_running_out_is_an_error_with_a_message(self):
         many = ",".join(["0"] * 300_000)
-        trials = [{"config": {"a": i}, "value": 1, "status": "ok"} for i in range(40_000)]
+        trials = [{"config": {"a": i}, "value": 1, "status": "ok"} for i in range(40_000 * 2)]
         head = {"format": "rigfit.tuning", "version": 1, "app": "a", "job": "j", "device": "cpu", "goal": "min"}
         self.write("r.json", {**head, "unit": "s", "verdict": "best_found", "trials": trials})
         self.rigfit("export", "r.json", "--to", "cbor", "--out", "r.cbor")
