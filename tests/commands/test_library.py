@@ -124,6 +124,22 @@ class Library(Questions):
         for fields in (self.record("resolve", "demo"), rigfit.resolve("demo").fields):
             self.assertNotEqual(fields["values"].get("rate"), 3)
 
+    def test_a_card_is_busy_by_its_load_when_it_is_measured_and_not_when_it_was_probed(self):
+        self.use_small_card()
+        os.environ.pop("CUDA_VISIBLE_DEVICES")
+        os.environ.update(self.env, STANDIN_MACHINE=str(self.folder / "card.json"))
+
+        def set_load(percent):
+            card = {"name": "Card", "sm": 89, "units": 4, "busy_percent": percent}
+            self.write("card.json", {"cuda_version": 12040, "nvidia": [card]})
+
+        for when_probed, when_measured in [(0, 80), (80, 0)]:
+            set_load(when_probed)
+            host = rigfit.probe(fresh=True)
+            set_load(when_measured)
+            profile = rigfit.profile(host=host, devices=[0], only="bandwidth.copy", budget=0.05, save=False)
+            self.assertEqual("busy" in profile.measurements[0].flags, when_measured > 0)
+
     def test_messages_name_options_as_the_caller_does(self):
         with self.assertRaisesRegex(rigfit.InputError, "^'hosts': "):
             rigfit.check("speakrs.toml", hosts="nowhere")
