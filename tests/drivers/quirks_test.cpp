@@ -14,7 +14,7 @@ class Quirks : public Rig {
  protected:
   std::string gemm_reasons(const char* card, const char* backend) {
     use_machine(formatted("{}/tests/standins/machines/small-{}.json", source_folder, card));
-    variables["STANDIN_FAULTS"] = "cuModuleGetFunction:fma*=500 cuModuleGetFunction:stream*=500";  // no yardsticks
+    variables["STANDIN_FAULTS"] = "cuModuleGetFunction:fma*=500 cuModuleGetFunction:stream*=500";  // no roofline
     return json_line(rigfit({"profile", "--json", "--no-save", "--only", "gemm", "--backend", backend, "--shape",
                              "8x8x8", "--dtype", "fp32"})
                          .json()
