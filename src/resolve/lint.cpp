@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/toml.hpp"
 #include "resolve/facts.hpp"
 #include "resolve/lint/overlap.hpp"
 #include "resolve/lint/setters.hpp"
@@ -99,8 +100,9 @@ class Linter {
     static const Strings known = words(
         "device backend accumulate block bytes dtype implementation instruction k live_values m n part peer pinned "
         "shared_bytes sparse stride threads");
-    for (size_t i = 0; call.constant.is_array() && i < call.constant.items().size(); ++i) {
-      const std::string& keyword = call.constant.items()[i].text();
+    if (!call.constant.is_array()) return;
+    for (const Value& given : call.constant.items()) {
+      const std::string& keyword = given.text();
       if (!has(known, keyword)) findings_.problems.push_back(place.error(unknown_name("keyword", keyword, known)));
     }
   }
@@ -122,7 +124,7 @@ class Linter {
                             : slot == Facts::binding("backend")->slot ? all_names<Backend>()
                                                                       : Strings{};
       const Value& given = node.operands[1].constant;
-      for (const Value& word : given.is_array() ? given.items() : Value::Array{given}) {
+      for (const Value& word : as_list(given)) {
         const Value* example = kind_of(slot) == SlotKind::context ? &policy_.context[index_of(slot)].example : nullptr;
         if (example != nullptr && example->is_text() != word.is_text() && !example->is_array()) {
           findings_.problems.push_back(expression.place().error(formatted("{} is {}, so it never equals {}",
