@@ -9,6 +9,7 @@
 #include "cli/manuals.hpp"
 #include "model/record.hpp"
 #include "platform/files.hpp"
+#include "resolve/embedding.hpp"
 #include "views/table.hpp"
 
 namespace rigfit::cli {
@@ -109,6 +110,10 @@ ExitCode dispatch(const std::vector<Command>& commands, const Strings& words, Co
   }
   const std::string& first = words.front();
   if (first == "--internal-manuals" && words.size() == 2) return write_manuals(commands, words[1]);
+  if (first == "--internal-embed" && words.size() == 4) {
+    write_embedding_source(words[1], words[2], words[3]);
+    return ExitCode::done;
+  }
   if (first == "help" && words.size() > 1) return dispatch(commands, {words[1], "--help"}, console);
   if (first == "help" || first == "--help" || first == "-h" || first == "--version") {
     print(first == "--version" ? "rigfit " + rigfit_version() + "\n" : overview(commands));
