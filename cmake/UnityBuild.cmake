@@ -1,6 +1,6 @@
-# Two thirds of the time of compiling a small file goes to the standard headers and to templates that its neighbours
+# Most of the time of compiling a small file goes to the standard headers and to templates that its neighbours
 # instantiate too. So a folder's files are compiled in batches. scripts/lib/private_names.py checks that they can be.
-option(RIGFIT_UNITY_BUILD "Compile the files of each folder in batches, which is about three times as fast" ON)
+option(RIGFIT_UNITY_BUILD "Compile the files of each folder in batches, which is about twice as fast" ON)
 
 # Usage: rigfit_unity_build(TARGET), once its sources are known. A file with options of its own is compiled alone.
 function(rigfit_unity_build target)
