@@ -29,8 +29,8 @@ std::vector<Measurement> race(const Card& card, const gemm::Implementations& imp
   return findings.measurements;
 }
 
-void check_share(const Card& card, Number dtype, double least_share, double seconds) {
-  const std::string target = formatted("gemm {} at {} of the library", name_of(dtype), least_share);
+void check_share(const Card& card, Number dtype, double min_share, double seconds) {
+  const std::string target = formatted("gemm {} at {} of the library", name_of(dtype), min_share);
   card.score.attempt(target, [&] {
     const int sm = sm_number(card.bench.device.arch).value_or(0);
     if (dtype != Number::fp32 && (sm < 75 || (sm >= 100 && sm < 120)))
@@ -42,7 +42,7 @@ void check_share(const Card& card, Number dtype, double least_share, double seco
                      formatted("{} against {} at {}^3, with {}", show_quantity(ours.value, "FLOP/s"),
                                show_quantity(library.value, "FLOP/s"), json_line(ours.subject.params.at("m")),
                                json_line(ours.details.at("config"))),
-                     ours.value >= least_share * library.value);
+                     ours.value >= min_share * library.value);
   });
 }
 

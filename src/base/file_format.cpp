@@ -55,16 +55,16 @@ bool is_pickle(std::string_view start) {
 }  // namespace
 
 std::optional<std::string> binary_format_of(std::string_view start) {
-  constexpr size_t most_searched = 65536;  // the telling names come early, and the file may be gigabytes
+  constexpr size_t max_searched = 65536;  // the telling names come early, and the file may be gigabytes
   for (const Signature& signature : signatures) {
     if (start.starts_with(signature.bytes)) return signature.format;
   }
   if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06"))
-    return zip_format(start.substr(0, most_searched));
+    return zip_format(start.substr(0, max_searched));
   if (start.size() < 10) return std::nullopt;
   if (start.starts_with("BZh") && start.substr(4, 6) == "1AY&SY") return "compressed with bzip2";
   // Its header's length in 64 bits, then JSON.
-  if (start.substr(4, 6) == "\0\0\0\0{\""sv && contains(start.substr(0, most_searched), "\":"))
+  if (start.substr(4, 6) == "\0\0\0\0{\""sv && contains(start.substr(0, max_searched), "\":"))
     return "a safetensors file";
   if (is_pickle(start)) return "a Python pickle";
   return std::nullopt;

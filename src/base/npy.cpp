@@ -8,7 +8,7 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t most_elements = int64_t{1} << 48;
+constexpr int64_t max_elements = int64_t{1} << 48;
 
 [[noreturn]] void refuse(const std::string& cause) { throw InputError(0, cause); }
 
@@ -54,7 +54,7 @@ NpyHeader parse_npy_header(std::string_view start) {
   for (const std::string& side : split(shape.substr(1, shape.find(')') - 1), ',')) {
     if (trim(side).empty()) continue;
     const int64_t size = parse_integer(side.substr(0, side.find('L'))).value_or(-1);
-    if (size < 0 || (size > 0 && header.count > most_elements / size))
+    if (size < 0 || (size > 0 && header.count > max_elements / size))
       refuse(formatted("its shape has the side '{:.24}'", trim(side)));
     header.count *= size;
     long_sides += size > 1 ? 1 : 0;

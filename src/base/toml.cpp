@@ -14,11 +14,11 @@ InputError too_deep(int line) { return {line, formatted("nested more than {} dee
 
 // The parser limits brackets but not dotted keys, and would overflow the stack on one of enormous length.
 void refuse_endless_keys(std::string_view text) {
-  constexpr int most_dots = 2000;  // leaves room for a long list of floats on one line
+  constexpr int max_dots = 2000;  // leaves room for a long list of floats on one line
   int line = 1;
   int dots = 0;
   for (const char c : text) {
-    if (c == '.' && ++dots > most_dots) throw InputError(line, formatted("more than {} dots in one line", most_dots));
+    if (c == '.' && ++dots > max_dots) throw InputError(line, formatted("more than {} dots in one line", max_dots));
     if (c == '\n') ++line, dots = 0;
   }
 }

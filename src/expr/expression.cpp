@@ -33,15 +33,15 @@ Expression::Expression(std::string source, const expr::Names& names, Place place
 Expression Expression::written_at(Place place) const { return {parsed_, std::move(place)}; }
 
 InputError Expression::error(const expr::Fault& fault) const {
-  constexpr size_t most_quoted = 120;
+  constexpr size_t max_quoted = 120;
   const std::string& source = parsed_->source;
   const size_t at = fault.at.value_or(0);
   const size_t line_start = at == 0 ? 0 : source.rfind('\n', at - 1) + 1;
   const std::string_view before = std::string_view(source).substr(line_start, at - line_start);
   const auto column = 1 + std::count_if(before.begin(), before.end(), [](char byte) { return (byte & 0xc0) != 0x80; });
   const std::string line = source.substr(line_start, source.find('\n', line_start) - line_start);
-  return place_.error(formatted("column {} of \"{:.{}}{}\": {}", column, line, most_quoted,
-                                line.size() > most_quoted ? "..." : "", fault.cause));
+  return place_.error(formatted("column {} of \"{:.{}}{}\": {}", column, line, max_quoted,
+                                line.size() > max_quoted ? "..." : "", fault.cause));
 }
 
 const Value& Expression::evaluate(const Node& node, expr::Scope& scope, Value& scratch) const {

@@ -22,12 +22,12 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t smallest_group = 3;            // of two devices, neither is the usual one
-constexpr double false_alarm_rate = 0.0005;     // for a device, in each of the two tests
-constexpr double least_scatter = 0.005;         // or equal readings would make any difference an outlier
-constexpr double least_latency_deficit = 0.25;  // microseconds vary with the host's scheduler
-constexpr double large_deficit = 0.2;           // a group that could hide this much draws a warning
-constexpr double second_peak = 0.2;             // the share of a group that is no longer a few lucky devices
+constexpr size_t smallest_group = 3;          // of two devices, neither is the usual one
+constexpr double false_alarm_rate = 0.0005;   // for a device, in each of the two tests
+constexpr double min_scatter = 0.005;         // or equal readings would make any difference an outlier
+constexpr double min_latency_deficit = 0.25;  // microseconds vary with the host's scheduler
+constexpr double large_deficit = 0.2;         // a group that could hide this much draws a warning
+constexpr double second_peak = 0.2;           // the share of a group that is no longer a few lucky devices
 
 double deficit_of(double log_distance) { return -std::expm1(-log_distance); }
 
@@ -52,7 +52,7 @@ struct RobustMedian {
       std::vector<double> distances;
       for (const double value : values) distances.push_back(std::abs(value - median));
       // The factor makes it the standard deviation, where the values are normal.
-      scatter = std::max(least_scatter, 1.4826 * estimate_median(distances).median);
+      scatter = std::max(min_scatter, 1.4826 * estimate_median(distances).median);
       if (values.size() < 30) break;  // too few to spare any
       std::erase_if(values, [&](double value) { return std::abs(value - median) > 3 * scatter; });
     }
@@ -220,7 +220,7 @@ class Surveyor {
     std::vector<double> logs;
     for (const FleetSamples::Sample& sample : series.samples) logs.push_back(series.direction * std::log(sample.value));
     const RobustMedian usual(logs);
-    const double threshold = series.direction > 0 ? threshold_ : std::max(threshold_, least_latency_deficit);
+    const double threshold = series.direction > 0 ? threshold_ : std::max(threshold_, min_latency_deficit);
     double widest_limit = 0;
     for (size_t i = 0; i < logs.size(); ++i) {
       const FleetSamples::Sample& sample = series.samples[i];

@@ -19,18 +19,18 @@ int64_t warps_of(const UnitLimits& unit, const BlockNeeds& needs) {
 
 // A launch is checked as if the block loaded four schedulers equally; so is P100's, which has two, since its kernels
 // must also run on the other Pascal chips.
-int64_t most_registers(const UnitLimits& unit, const BlockNeeds& needs) {
+int64_t max_registers(const UnitLimits& unit, const BlockNeeds& needs) {
   const int64_t share = unit.registers_per_block / (round_up(warps_of(unit, needs), 4) * unit.warp_size);
   return std::min(unit.registers_per_thread, share / unit.register_step * unit.register_step);
 }
 
 int64_t blocks_by_registers(const UnitLimits& unit, const BlockNeeds& needs) {
-  if (needs.registers > most_registers(unit, needs)) return 0;
+  if (needs.registers > max_registers(unit, needs)) return 0;
   const int64_t per_warp = round_up(needs.registers, unit.register_step) * unit.warp_size;
   return unit.registers / unit.schedulers / per_warp * unit.schedulers / warps_of(unit, needs);
 }
 
-int64_t most_shared_bytes(const UnitLimits& unit, int64_t blocks) {
+int64_t max_shared_bytes(const UnitLimits& unit, int64_t blocks) {
   return unit.shared_bytes / blocks / unit.shared_step_bytes * unit.shared_step_bytes - unit.reserved_shared_bytes;
 }
 
@@ -79,7 +79,7 @@ std::vector<std::string> launch_obstacles(const UnitLimits& unit, const BlockNee
     causes.push_back(formatted("a block has at most {} threads, not {}", unit.threads_per_block, needs.threads));
   } else if (blocks_allowed(unit, needs, Limiter::registers) == 0) {
     causes.push_back(formatted("a block of {} threads has at most {} registers a thread, not {}", needs.threads,
-                               most_registers(unit, needs), needs.registers));
+                               max_registers(unit, needs), needs.registers));
   }
   if (blocks_allowed(unit, needs, Limiter::shared) == 0) {
     causes.push_back(formatted("a block has at most {} bytes of shared memory, not {}", unit.shared_bytes_per_block,
@@ -91,12 +91,12 @@ std::vector<std::string> launch_obstacles(const UnitLimits& unit, const BlockNee
 std::vector<int> best_block_sizes(const UnitLimits& unit, BlockNeeds needs) {
   const int step = static_cast<int>(unit.warp_size);
   std::vector<int> sizes;
-  int most_warps = 1;
+  int max_warps = 1;
   for (needs.threads = step; needs.threads <= unit.threads_per_block; needs.threads += step) {
     const int warps = predict_occupancy(unit, needs).warps_per_unit;
-    if (warps > most_warps) sizes.clear();
-    most_warps = std::max(most_warps, warps);
-    if (warps == most_warps) sizes.push_back(needs.threads);
+    if (warps > max_warps) sizes.clear();
+    max_warps = std::max(max_warps, warps);
+    if (warps == max_warps) sizes.push_back(needs.threads);
   }
   return sizes;
 }
@@ -106,7 +106,7 @@ std::vector<BlockNeeds> cuts_to_gain_a_block(const UnitLimits& unit, const Block
   const auto gains = [&](const BlockNeeds& cut) { return predict_occupancy(unit, cut).blocks_per_unit >= wanted; };
   // Nothing makes up for shared memory, so both ways cut it as far as they must.
   BlockNeeds leaner = needs;
-  leaner.shared_bytes = std::min({needs.shared_bytes, unit.shared_bytes_per_block, most_shared_bytes(unit, wanted)});
+  leaner.shared_bytes = std::min({needs.shared_bytes, unit.shared_bytes_per_block, max_shared_bytes(unit, wanted)});
   if (leaner.shared_bytes < 0) return {};
   if (gains(leaner)) return {leaner};
 

@@ -65,9 +65,9 @@ int64_t Bench::claim_memory() {
   return memory_limit;
 }
 
-void Bench::look_for_other_users(double most_seconds) {
+void Bench::look_for_other_users(double max_seconds) {
   if (!device.is_gpu()) return;
-  for (const double give_up = now_seconds() + most_seconds;;) {
+  for (const double give_up = now_seconds() + max_seconds;;) {
     const Reading reading = telemetry->read();
     const auto share = reading.values.find(Sensed::utilisation);
     if (share == reading.values.end()) return;
@@ -112,13 +112,13 @@ Measurement Bench::measure(const TimedRun& run, int64_t work, std::optional<doub
 
 std::vector<Measurement> Bench::measure_in_turns(const std::vector<std::function<double()>>& turns,
                                                  double amount_per_unit, double seconds) {
-  constexpr int fewest_rounds = 3;
+  constexpr int min_rounds = 3;
   timer.start_counting();
   const ForeignLoad load;
   Watch watch(*telemetry);
   const double start = now_seconds();
   std::vector<std::vector<double>> times(turns.size());
-  for (int round = 0; round < fewest_rounds || (now_seconds() - start) * (round + 1) < seconds * round; ++round) {
+  for (int round = 0; round < min_rounds || (now_seconds() - start) * (round + 1) < seconds * round; ++round) {
     for (size_t place = 0; place < turns.size(); ++place) {
       const size_t i = (place + round) % turns.size();
       times[i].push_back(turns[i]());

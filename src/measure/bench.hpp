@@ -45,7 +45,7 @@ class Bench {
   int64_t claim_memory();
 
   // Reads the GPU's utilisation afresh. It averages over up to a second, so work of our own is given time to fade.
-  void look_for_other_users(double most_seconds);
+  void look_for_other_users(double max_seconds);
 
   // By the device's timer, once that has agreed with the host's clock.
   double timed(const std::function<void()>& enqueue);

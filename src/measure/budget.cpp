@@ -15,16 +15,16 @@ constexpr double others_share = 0.4;              // beside a GEMM that was aske
 constexpr double gemm_aim = 0.92;                 // a problem cannot foresee its time exactly
 constexpr double gemm_cutoff = 0.97;              // leaves time to kill the worker and save
 
-constexpr double least_problem_seconds = 1;  // below this, fewer shapes are worth more than worse figures
-constexpr double last_problem_share = 0.9;   // of what is left, since checking the result comes on top
+constexpr double min_problem_seconds = 1;   // below this, fewer shapes are worth more than worse figures
+constexpr double last_problem_share = 0.9;  // of what is left, since checking the result comes on top
 
 // Shares of what is left of a problem's time.
 constexpr double library_share = 0.15;  // a library has at most four configurations
 constexpr double timing_share = 0.35;   // the figures come from this part alone
 constexpr double search_share = 0.6;    // of a tuning; the best of many noisy trials is often only lucky
 
-constexpr double timed_products = 3;                    // the fewest that give a median and an interval
-constexpr double fewest_products = timed_products + 1;  // the first is checked
+constexpr double timed_products = 3;                 // the fewest that give a median and an interval
+constexpr double min_products = timed_products + 1;  // the first is checked
 
 }  // namespace
 
@@ -54,7 +54,7 @@ void DeviceBudget::start_gemm() {
 GemmTime DeviceBudget::gemm_time() const {
   return {.left = std::max(0.0, time_at(gemm_aim) - now_seconds()),
           .for_first_figure = std::max(0.0, gemm_aim * (first_figure_until_ - now_seconds())),
-          .per_problem = plan_.most_seconds_per_problem};
+          .per_problem = plan_.max_seconds_per_problem};
 }
 
 bool DeviceBudget::may_start_problem() const {
@@ -69,7 +69,7 @@ ProblemBudget::ProblemBudget(double fair_seconds, double max_seconds)
     : aim_(now_seconds() + fair_seconds), deadline_(now_seconds() + max_seconds) {}
 
 ProblemBudget ProblemBudget::share_of(const GemmTime& time, int64_t later_problems) {
-  const double share = std::max(least_problem_seconds, time.left / static_cast<double>(later_problems + 1));
+  const double share = std::max(min_problem_seconds, time.left / static_cast<double>(later_problems + 1));
   return {std::min({share, time.per_problem, last_problem_share * time.left}),
           std::max(time.left, time.for_first_figure)};
 }
@@ -78,10 +78,10 @@ double ProblemBudget::seconds_left() const { return aim_ - now_seconds(); }
 
 // One product more than the fewest, as the time of a product is only foreseen.
 double ProblemBudget::affordable_product_seconds(double committed_seconds) const {
-  return (deadline_ - now_seconds() - committed_seconds) / (fewest_products + 1);
+  return (deadline_ - now_seconds() - committed_seconds) / (min_products + 1);
 }
 
-double ProblemBudget::least_seconds_for(double product_seconds) { return fewest_products * product_seconds; }
+double ProblemBudget::min_seconds_for(double product_seconds) { return min_products * product_seconds; }
 
 double ProblemBudget::library_deadline() const { return now_seconds() + library_share * seconds_left(); }
 

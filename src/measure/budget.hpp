@@ -47,7 +47,7 @@ class ProblemBudget {
 
   // The longest that one product may take, once `committed_seconds` are spent on other things. May be negative.
   [[nodiscard]] double affordable_product_seconds(double committed_seconds) const;
-  [[nodiscard]] static double least_seconds_for(double product_seconds);  // of one implementation
+  [[nodiscard]] static double min_seconds_for(double product_seconds);  // of one implementation
 
   [[nodiscard]] double library_deadline() const;
   [[nodiscard]] double own_deadline(double round_seconds) const;  // `round_seconds`: one product of each implementation

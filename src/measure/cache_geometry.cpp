@@ -17,11 +17,11 @@ double quickest(Chase& chase, const Ring& ring) {
 
 // Nodes a large power of two apart share a set, so they hit until there are more of them than ways.
 std::optional<int64_t> ways_at(Chase& chase, const ObservedCache& cache, int64_t stride) {
-  constexpr int64_t most_ways = 32;
+  constexpr int64_t max_ways = 32;
   const double threshold =
       cache.hit_seconds + 0.15 * std::min(cache.miss_seconds - cache.hit_seconds, 3 * cache.hit_seconds);
   int misses_in_a_row = 0;
-  for (int64_t nodes = 2; nodes <= most_ways + 3 && nodes * stride <= cache.room_bytes; ++nodes) {
+  for (int64_t nodes = 2; nodes <= max_ways + 3 && nodes * stride <= cache.room_bytes; ++nodes) {
     bool misses = true;
     for (int attempt = 0; attempt < 6 && misses; ++attempt)
       misses = quickest(chase, {nodes * stride, stride}) > threshold;
@@ -53,11 +53,11 @@ std::optional<int64_t> line_at(Chase& chase, int64_t footprint_bytes, int repeat
 }  // namespace
 
 int64_t observe_line(Chase& chase, const ObservedCache& cache, int repeats, bool on_cpu) {
-  constexpr int64_t most_eighths = 12;
-  if (cache.bytes * most_eighths / 8 > cache.room_bytes) throw NotObserved("too little memory may be used");
+  constexpr int64_t max_eighths = 12;
+  if (cache.bytes * max_eighths / 8 > cache.room_bytes) throw NotObserved("too little memory may be used");
   // A CPU may fetch each missed line's neighbour, which evicts more lines and so keeps the misses going. The smallest
   // ring that overflows escapes that. It is also near the noise, so its answer must repeat.
-  for (int64_t eighths = on_cpu ? 7 : most_eighths; eighths <= most_eighths; ++eighths) {
+  for (int64_t eighths = on_cpu ? 7 : max_eighths; eighths <= max_eighths; ++eighths) {
     const auto line = line_at(chase, cache.bytes * eighths / 8, repeats);
     if (line && (!on_cpu || line == line_at(chase, cache.bytes * eighths / 8, repeats))) return *line;
   }

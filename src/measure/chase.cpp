@@ -9,16 +9,16 @@
 namespace rigfit {
 namespace {
 
-constexpr int64_t most_turns = 8192;  // a tenth of a second at a GPU's worst latency
+constexpr int64_t max_turns = 8192;  // a tenth of a second at a GPU's worst latency
 
 }  // namespace
 
-Chase::Chase(Bench& bench, KernelId kernel, int64_t most_bytes)
+Chase::Chase(Bench& bench, KernelId kernel, int64_t max_bytes)
     : bench_(bench),
       kernel_(bench.executor.load(kernel)),
-      ring_(bench.executor.allocate(most_bytes, Memory::device)),
+      ring_(bench.executor.allocate(max_bytes, Memory::device)),
       out_(bench.executor.allocate(16, Memory::device)),
-      words_(static_cast<size_t>(most_bytes / 4)) {}
+      words_(static_cast<size_t>(max_bytes / 4)) {}
 
 void Chase::lay(const Ring& ring) {
   // Each ring lies elsewhere, as some pages crowd the same cache sets more than others.
@@ -41,7 +41,7 @@ void Chase::lay(const Ring& ring) {
   const int64_t lap = std::ssize(nodes_) / hops_per_turn + 1;
   warm_turns_ = std::ssize(nodes_) <= (bench_.capabilities().runs_on_cpu ? 65536 : 8192) ? lap : 0;
   const int64_t to_evict = 3 * last_cache_bytes(bench_) / 2 / std::min<int64_t>(ring.stride, 128) / hops_per_turn;
-  for (int64_t left = std::min(lap, to_evict); left > 0; left -= most_turns) walk(0, std::min(left, most_turns));
+  for (int64_t left = std::min(lap, to_evict); left > 0; left -= max_turns) walk(0, std::min(left, max_turns));
 }
 
 double Chase::walk(int64_t warm_turns, int64_t turns) {
@@ -77,7 +77,7 @@ int64_t Chase::turns_for(double seconds) {
   constexpr int64_t trial_turns = 256;
   const double per_turn = seconds_of(trial_turns) / trial_turns;
   if (!own_seconds_) seconds = std::max(seconds, 2 * idle_seconds_.value_or(0));
-  return std::clamp(static_cast<int64_t>(seconds / per_turn), trial_turns, most_turns);
+  return std::clamp(static_cast<int64_t>(seconds / per_turn), trial_turns, max_turns);
 }
 
 double Chase::quickest_hop() {

@@ -20,7 +20,7 @@ struct Ring {
 // Times a pointer chase. Every launch is checked by the node that it ends on.
 class Chase {
  public:
-  Chase(Bench& bench, KernelId kernel, int64_t most_bytes);
+  Chase(Bench& bench, KernelId kernel, int64_t max_bytes);
 
   // Uploads a ring and walks it, or as much of it as evicts every cache.
   void lay(const Ring& ring);

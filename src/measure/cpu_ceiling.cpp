@@ -9,8 +9,8 @@
 namespace rigfit {
 namespace {
 
-constexpr double avx2_lanes = 16;          // two units of eight
-constexpr double least_usual_share = 0.7;  // between a whole core and the half that a shared one gives
+constexpr double avx2_lanes = 16;        // two units of eight
+constexpr double min_usual_share = 0.7;  // between a whole core and the half that a shared one gives
 
 // The best of many short runs, which a neighbour on the same core is least likely to have met.
 double values_per_second_of_one_thread(Executor& executor) {
@@ -37,9 +37,9 @@ void set_cpu_ceiling(Measurement& figure, const Device& cpu, const CpuPeak& peak
   figure.details.set("measured_clock_hz", peak.hertz);
   Device proven = cpu;  // Windows may list fewer features than have just run
   if (peak.instruction_set == "avx512" && proven.features) add_once(*proven.features, "avx512f");
-  const auto most_lanes = x86_fp32_lanes(proven);
-  if (!most_lanes || !cpu.cores || !cpu.compute_units) return;
-  const double lanes = peak.has_one_wide_unit ? std::min(*most_lanes, avx2_lanes) : *most_lanes;
+  const auto max_lanes = x86_fp32_lanes(proven);
+  if (!max_lanes || !cpu.cores || !cpu.compute_units) return;
+  const double lanes = peak.has_one_wide_unit ? std::min(*max_lanes, avx2_lanes) : *max_lanes;
   const double per_core = (peak.format == Number::fp32 ? 2 : 1) * lanes * peak.hertz;
   // A guest's vCPUs may each sit on a core of their own, whatever topology the hypervisor shows, and not every
   // system tells that it is a guest.
@@ -51,7 +51,7 @@ void set_cpu_ceiling(Measurement& figure, const Device& cpu, const CpuPeak& peak
 
   if (!cpu.has_feature("hypervisor") || peak.instruction_set == "sse2") return;
   const double reachable = peak.instruction_set == "avx2" ? std::min(1.0, avx2_lanes / lanes) : 1;
-  if (figure.value < least_usual_share * reachable * *figure.ceiling) figure.flags.emplace_back(flag::shared_core);
+  if (figure.value < min_usual_share * reachable * *figure.ceiling) figure.flags.emplace_back(flag::shared_core);
 }
 
 }  // namespace rigfit

@@ -10,8 +10,8 @@
 namespace rigfit {
 namespace {
 
-constexpr double least_error = 0.02;  // clocks and the placing of pages differ by this much between any two runs
-constexpr double noisy_error = 0.3;   // two intervals much wider than this could not tell a halving
+constexpr double min_error = 0.02;   // clocks and the placing of pages differ by this much between any two runs
+constexpr double noisy_error = 0.3;  // two intervals much wider than this could not tell a halving
 constexpr size_t runs_that_show_the_usual = 3;
 
 bool was_disturbed(const Measurement& round) {
@@ -84,7 +84,7 @@ bool is_unsettled(const Measurement& figure) { return was_disturbed(figure) || i
 
 void finish_interval(Measurement& figure, const std::vector<double>& earlier) {
   if (direction_of(figure) == 0 || !(figure.value > 0)) return;
-  widen(figure, least_error);
+  widen(figure, min_error);
   // Around this run's value and not theirs: a device that has really slowed must show as such.
   if (const auto values = positive(earlier); values.size() > 1) {
     widen(figure, 1.25 * scatter_of(values));

@@ -14,11 +14,11 @@
 namespace rigfit {
 namespace {
 
-constexpr double segment_cost = 0.05;    // in squared log latency: what a change point must explain
-constexpr double flat_slope = 0.55;      // of log latency against log footprint
-constexpr double least_step = 1.6;       // from one cache level to the next
-constexpr double least_span = 1.35;      // of a plateau's footprints
-constexpr double least_far_step = 1.15;  // from the far half of an L2 to memory; a GH200 shows 1.25
+constexpr double segment_cost = 0.05;  // in squared log latency: what a change point must explain
+constexpr double flat_slope = 0.55;    // of log latency against log footprint
+constexpr double min_step = 1.6;       // from one cache level to the next
+constexpr double min_span = 1.35;      // of a plateau's footprints
+constexpr double min_far_step = 1.15;  // from the far half of an L2 to memory; a GH200 shows 1.25
 
 struct Segment {
   size_t first;
@@ -57,7 +57,7 @@ bool is_plateau(const std::vector<CurvePoint>& curve, const Segment& segment) {
   const CurvePoint& first = curve[segment.first];
   const CurvePoint& last = curve[segment.last];
   const double span = ratio(last.bytes, first.bytes);
-  return span >= least_span && std::log(last.seconds / first.seconds) < flat_slope * std::log(span);
+  return span >= min_span && std::log(last.seconds / first.seconds) < flat_slope * std::log(span);
 }
 
 // The capacity lies where the climb is steepest. No fixed share of the climb would do: on scattered pages misses start
@@ -113,7 +113,7 @@ void add_far_half(std::vector<CurveLevel>& levels, const std::vector<CurvePoint>
   const CurvePoint& first = curve[shelf->first];
   const CurvePoint& last = curve[shelf->last];
   const bool is_flat = std::log(last.seconds / first.seconds) < flat_slope * std::log(ratio(last.bytes, first.bytes));
-  if (!is_flat || beyond->seconds < least_far_step * last.seconds) return;
+  if (!is_flat || beyond->seconds < min_far_step * last.seconds) return;
 
   size_t steepest = shelf->last + 1;
   const auto rise = [&](size_t to) { return curve[to].seconds - curve[to - 1].seconds; };
@@ -138,7 +138,7 @@ std::vector<CurveLevel> find_levels(std::vector<CurvePoint> curve, std::optional
   std::optional<Segment> previous;
   for (const Segment& segment : segments_of(curve)) {
     if (segment.last + 1 < curve.size() && !is_plateau(curve, segment)) continue;
-    if (!previous || segment.seconds >= least_step * previous->seconds) {
+    if (!previous || segment.seconds >= min_step * previous->seconds) {
       if (previous) place_edge(levels.back(), curve, *previous, segment);
       levels.push_back({segment.seconds, curve[(segment.first + segment.last) / 2].bytes});
     }

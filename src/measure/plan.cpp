@@ -101,7 +101,7 @@ double Plan::seconds_each(const Strings& chosen) const {
   double weight = 0;
   for (const std::string& name : chosen) weight += is_quick_set ? 1 : benchmark_named(name).weight;
   // The rest of a device's time goes to starting its driver, paging memory in and checking results.
-  return std::min(most_seconds_each, budget_seconds * (is_quick_set ? 0.5 : 0.4) / weight);
+  return std::min(max_seconds_each, budget_seconds * (is_quick_set ? 0.5 : 0.4) / weight);
 }
 
 void validate(const ProfileRequest& request) {
@@ -126,10 +126,10 @@ Plan plan_profile(const ProfileRequest& request, const Host& host) {
   plan.budget_seconds = request.budget_seconds.value_or(request.full        ? full_seconds
                                                         : plan.is_quick_set ? quick_seconds
                                                                             : only_seconds);
-  plan.most_seconds_per_problem = request.budget_seconds.value_or(problem_seconds);
-  plan.most_seconds_each = max_share_each * request.budget_seconds.value_or(quick_seconds);
+  plan.max_seconds_per_problem = request.budget_seconds.value_or(problem_seconds);
+  plan.max_seconds_each = max_share_each * request.budget_seconds.value_or(quick_seconds);
   if (plan.figures == Strings{gemm::figure_name})  // the rest only give its roofline
-    plan.most_seconds_each = std::min(0.4, 0.02 * plan.budget_seconds);
+    plan.max_seconds_each = std::min(0.4, 0.02 * plan.budget_seconds);
   const std::vector<Backend> named = chosen_backends(request.backends);
   std::vector<Backend> unused = named;
   for (const Device* device : chosen_devices(request.devices, host)) {

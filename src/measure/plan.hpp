@@ -31,8 +31,8 @@ struct Plan {
   bool is_quick_set = true;
   bool is_full_set = false;
   double budget_seconds = 0;
-  double most_seconds_each = 0;
-  double most_seconds_per_problem = 0;
+  double max_seconds_each = 0;
+  double max_seconds_per_problem = 0;
   Strings notes;  // what was asked for but cannot be measured
 
   [[nodiscard]] Strings benchmarks_for(Backend backend) const;

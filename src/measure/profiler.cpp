@@ -185,7 +185,7 @@ class DeviceRun {
   // Sampling time that the user asked for is not a hang.
   [[nodiscard]] double patience_with(const Step& step) const {
     if (step.product) {
-      const double seconds = request_.timeout_seconds + plan_.most_seconds_per_problem +
+      const double seconds = request_.timeout_seconds + plan_.max_seconds_per_problem +
                              gemm::slowest_healthy_seconds(step.product->problem, step.product->roofline);
       return std::min(seconds, budget_.seconds_until_cutoff());
     }

@@ -9,7 +9,7 @@
 namespace rigfit {
 namespace {
 
-constexpr double least_margin = 1e-5;  // many times the error of fp32 at this scale
+constexpr double min_margin = 1e-5;  // many times the error of fp32 at this scale
 
 using Vector = std::array<double, 3>;
 
@@ -60,11 +60,11 @@ std::optional<Hits> undoubted_nearest(const Ray& ray, Primitive primitive, const
   for (size_t i = 0; i < points.size(); i += step) {
     const auto [distance, margin] =
         primitive == Primitive::box ? cross_box(ray, &points[i]) : cross_triangle(ray, &points[i]);
-    if (margin < -least_margin) continue;
+    if (margin < -min_margin) continue;
     second = std::min(second, std::max<double>(distance, nearest.last_distance));
     if (distance >= nearest.last_distance) continue;
     nearest = {static_cast<uint32_t>(i / step + 1), static_cast<float>(distance)};
-    grazes = margin < least_margin;
+    grazes = margin < min_margin;
   }
   if (grazes || second - nearest.last_distance < 2 * ray_tolerance) return std::nullopt;
   return nearest;

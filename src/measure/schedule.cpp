@@ -9,9 +9,9 @@
 namespace rigfit {
 namespace {
 
-constexpr int usual_rounds = 5;               // the fewest of which a disturbed pair is a minority
-constexpr int most_rounds = 9;                // from here on, the interval leaves out the two extremes
-constexpr double least_round_seconds = 0.05;  // the kernel's counts cannot show other programs in less
+constexpr int usual_rounds = 5;             // the fewest of which a disturbed pair is a minority
+constexpr int max_rounds = 9;               // from here on, the interval leaves out the two extremes
+constexpr double min_round_seconds = 0.05;  // the kernel's counts cannot show other programs in less
 
 bool is_asked_for(const Benchmark& benchmark, const Plan& plan) {
   const Strings names = benchmark.figure_names();
@@ -67,7 +67,7 @@ StepReply Schedule::Entry::merged() const {
 
 Schedule::Schedule(const Plan& plan, const Strings& benchmarks, double deadline)
     : seconds_each_(plan.seconds_each(benchmarks)), deadline_(deadline) {
-  const int rounds = static_cast<int>(std::clamp<double>(seconds_each_ / least_round_seconds + 1e-6, 1, usual_rounds));
+  const int rounds = static_cast<int>(std::clamp<double>(seconds_each_ / min_round_seconds + 1e-6, 1, usual_rounds));
   for (const std::string& name : benchmarks) {
     const Benchmark& benchmark = benchmark_named(name);
     entries_.push_back(
@@ -81,7 +81,7 @@ Schedule::Schedule(const Plan& plan, const Strings& benchmarks, double deadline)
 void Schedule::record(StepReply reply, double seconds) {
   Entry& entry = entries_[position_++];
   entry.replies.push_back(std::move(reply));
-  entry.least_seconds = std::min(entry.least_seconds, seconds);
+  entry.min_seconds = std::min(entry.min_seconds, seconds);
   choose_step(false);
 }
 
@@ -90,7 +90,7 @@ bool Schedule::is_due(const Entry& entry) const {
   if (entry.replies.empty()) return true;
   const StepReply& last = entry.replies.back();
   if (entry.rounds == 1 || last.failure || last.findings.measurements.empty() ||
-      now_seconds() + entry.least_seconds > deadline_)
+      now_seconds() + entry.min_seconds > deadline_)
     return false;
   if (round_ < entry.rounds) return true;
   const std::vector<Measurement> figures = entry.merged().findings.measurements;
@@ -98,7 +98,7 @@ bool Schedule::is_due(const Entry& entry) const {
 }
 
 void Schedule::choose_step(bool starts_round) {
-  for (; round_ < most_rounds; ++round_, position_ = 0, starts_round = true) {
+  for (; round_ < max_rounds; ++round_, position_ = 0, starts_round = true) {
     for (; position_ < entries_.size(); ++position_) {
       const Entry& entry = entries_[position_];
       if (!is_due(entry)) continue;
@@ -139,7 +139,7 @@ int64_t Schedule::steps_planned() const {
 }
 
 Strings Schedule::end_rounds() {
-  round_ = most_rounds;
+  round_ = max_rounds;
   choose_problem();
   Strings unstarted;
   for (const Entry& entry : entries_) {

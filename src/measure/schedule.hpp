@@ -13,7 +13,7 @@ class Schedule {
     std::string benchmark;
     int rounds = 1;  // as planned; an unsettled figure gets more, and a late one fewer
     std::vector<StepReply> replies;
-    double least_seconds = std::numeric_limits<double>::infinity();  // that a round has taken
+    double min_seconds = std::numeric_limits<double>::infinity();  // that a round has taken
     std::optional<gemm::Problem> problem;
 
     // The rounds as one. A later round that fails takes the figures with it.

@@ -9,7 +9,7 @@ namespace rigfit {
 namespace {
 
 constexpr int64_t usual_bytes = 64 * MiB;  // milliseconds on any link, which hides a copy's start
-constexpr int64_t most_copies = 256;       // within the depth of a driver's queue
+constexpr int64_t max_copies = 256;        // within the depth of a driver's queue
 
 enum class Direction { to_device, to_host };
 
@@ -32,7 +32,7 @@ Measurement queued_copies(Bench& bench, Buffer& source, Buffer& target, int64_t 
       for (int64_t i = 0; i < copies; ++i) bench.executor.copy(source, target, bytes);
     });
   };
-  const int64_t copies = bench.calibrated(run, most_copies);
+  const int64_t copies = bench.calibrated(run, max_copies);
   spoil_target();
   return bench.measure(run, copies, static_cast<double>(bytes));
 }
@@ -66,7 +66,7 @@ Measurement pageable_transfer(Bench& bench, Direction direction, int64_t bytes) 
     }
     return now_seconds() - start;
   };
-  const int64_t copies = bench.calibrated(run, most_copies);
+  const int64_t copies = bench.calibrated(run, max_copies);
   if (up) {
     poison(*buffer, 0, bytes);
   } else {

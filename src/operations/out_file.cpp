@@ -12,10 +12,10 @@ namespace {
 // Its `format` comes first, or nearly so once another tool has sorted the keys.
 std::string kind_of_record(std::string_view start) {
   constexpr std::string_view prefix = "rigfit.";
-  constexpr size_t most_between = 4;  // in JSON `": "`, in CBOR the head of a text
+  constexpr size_t max_between = 4;  // in JSON `": "`, in CBOR the head of a text
   const size_t key = start.find(is_cbor(start) ? "format" : "\"format");
   const size_t name = start.find(prefix, key);
-  if (name == std::string_view::npos || name > key + sizeof "format" + most_between) return {};
+  if (name == std::string_view::npos || name > key + sizeof "format" + max_between) return {};
   const std::string_view rest = start.substr(name + prefix.size());
   const size_t length = is_cbor(start) ? (start[name - 1] & 31U) - prefix.size() : rest.find('"');
   const std::string_view format = rest.substr(0, std::min<size_t>(length, 32));

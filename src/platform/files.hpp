@@ -51,7 +51,7 @@ std::string read_file(const std::string& path);
 std::optional<std::string> try_read_file(const std::string& path);
 
 // For files of any size.
-std::string read_start(const std::string& path, size_t most_bytes);
+std::string read_start(const std::string& path, size_t max_bytes);
 void read_in_blocks(const std::string& path, const std::function<void(std::string_view)>& take);
 
 void remove_file(const std::string& path);

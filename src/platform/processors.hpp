@@ -19,7 +19,7 @@ int64_t physical_cores(const Sysroot& root, const std::vector<int>& cpus);
 bool pin_this_thread(int cpu);
 
 // Thread pools spin for a while after their work. Returns false if one still runs after that long.
-bool wait_for_other_threads_to_sleep(double most_seconds);
+bool wait_for_other_threads_to_sleep(double max_seconds);
 
 // Tells how much of the CPUs in the affinity mask went to other processes, or to other guests of a hypervisor.
 class ForeignLoad {

@@ -14,7 +14,7 @@
 namespace rigfit {
 namespace {
 
-constexpr size_t most_kept = 64;
+constexpr size_t max_kept = 64;
 
 // The date bounds the life of a change that leaves no trace, such as a card that has fallen off the bus.
 std::string conditions(const Sysroot& root) {
@@ -60,7 +60,7 @@ void drop_the_oldest(const std::string& folder) {
     if (status) files.emplace_back(status->modified_ns, folder + "/" + name);
   }
   std::sort(files.rbegin(), files.rend());
-  for (size_t i = most_kept; i < files.size(); ++i) discard(files[i].second);
+  for (size_t i = max_kept; i < files.size(); ++i) discard(files[i].second);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ std::string tick_text(const Axis& axis, double value) {
                    parts.size() > 1 ? (parts[1] == "u" ? "µ" : parts[1]) : "");
 }
 
-constexpr double most_ticks = 6;
+constexpr double max_ticks = 6;
 
 std::vector<double> multiples_between(double step, double low, double high) {
   std::vector<double> found;
@@ -68,7 +68,7 @@ class Scale {
 
   [[nodiscard]] std::vector<double> ticks() const {
     if (!axis_.categories.empty())
-      return multiples_between(std::ceil(static_cast<double>(axis_.categories.size()) / most_ticks), low_, high_);
+      return multiples_between(std::ceil(static_cast<double>(axis_.categories.size()) / max_ticks), low_, high_);
     if (!axis_.is_logarithmic) return even_ticks(low_, high_);
     const std::vector<double> powers = logarithmic_ticks();
     return powers.size() >= 2 ? powers : even_ticks(std::exp2(low_), std::exp2(high_));
@@ -76,8 +76,8 @@ class Scale {
 
  private:
   [[nodiscard]] std::vector<double> even_ticks(double low, double high) const {
-    const double decade = std::pow(10, std::floor(std::log10((high - low) / most_ticks)));
-    const double needed = (high - low) / most_ticks / decade;
+    const double decade = std::pow(10, std::floor(std::log10((high - low) / max_ticks)));
+    const double needed = (high - low) / max_ticks / decade;
     const double step = decade * (needed > 5 ? 10 : needed > 2 ? 5 : 2);
     return multiples_between(is_whole_ ? std::max(step, 1.0) : step, low, high);
   }
@@ -85,8 +85,8 @@ class Scale {
   [[nodiscard]] std::vector<double> logarithmic_ticks() const {
     const double span = high_ - low_;
     const double octaves_in_decade = std::log2(10);
-    const double step = in_octaves_ ? std::ceil(span / (most_ticks + 1))
-                                    : octaves_in_decade * std::ceil(span / octaves_in_decade / most_ticks);
+    const double step = in_octaves_ ? std::ceil(span / (max_ticks + 1))
+                                    : octaves_in_decade * std::ceil(span / octaves_in_decade / max_ticks);
     std::vector<double> found = multiples_between(step, low_, high_);
     for (double& tick : found) tick = std::exp2(tick);
     if (in_octaves_ || span >= 8) return found;

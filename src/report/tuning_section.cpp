@@ -9,8 +9,8 @@
 namespace rigfit::report {
 namespace {
 
-constexpr size_t most_dots = 300;      // in one chart
-constexpr size_t most_failures = 200;  // the record has them all
+constexpr size_t max_dots = 300;      // in one chart
+constexpr size_t max_failures = 200;  // the record has them all
 
 bool is_better(const Tuning& tuning, double a, double b) { return tuning.goal == Goal::min ? a < b : a > b; }
 
@@ -25,7 +25,7 @@ Axis value_axis(const Tuning& tuning) {
           !values.empty() && values.front() > 0 && values.back() > 8 * values.front()};
 }
 
-bool is_shown(const Tuning& tuning, size_t position) { return position % (tuning.trials.size() / most_dots + 1) == 0; }
+bool is_shown(const Tuning& tuning, size_t position) { return position % (tuning.trials.size() / max_dots + 1) == 0; }
 
 Markup progress_chart(const Tuning& tuning) {
   Trace dots{"trials that passed", 7, Trace::Style::dots};
@@ -90,14 +90,13 @@ Markup failures_of(const Tuning& tuning) {
   Markup rows;
   size_t count = 0;
   for (const Trial& trial : tuning.trials) {
-    if (trial.passed() || ++count > most_failures) continue;
+    if (trial.passed() || ++count > max_failures) continue;
     rows += row(
         {config_text(trial.config), badge(name_of(trial.status), true),
          tag(R"(span class="prose")", trial.reason) + (trial.output.empty() ? Markup() : tag("pre", trial.output))});
   }
-  return folded(
-      formatted("{} failed{}", count, count > most_failures ? formatted("; the first {}", most_failures) : ""),
-      table({"configuration", "status", "reason"}, rows), count <= 10);
+  return folded(formatted("{} failed{}", count, count > max_failures ? formatted("; the first {}", max_failures) : ""),
+                table({"configuration", "status", "reason"}, rows), count <= 10);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ using expr::Node;
 using expr::Op;
 using lint::scope_of;
 
-constexpr size_t most_best_suggestions = 100;
+constexpr size_t max_best_suggestions = 100;
 
 // A value of the formula's type, where its outermost operator fixes that.
 Value example_from(const KeyAssignment& assignment) {
@@ -77,7 +77,7 @@ class Linter {
       first = &assignment;
       if (const auto similar = typos_.name_near(key)) {
         // The best suggestion costs a pass over all defaults, and nobody reads that far.
-        const bool is_one_of_many = findings_.problems.size() >= most_best_suggestions;
+        const bool is_one_of_many = findings_.problems.size() >= max_best_suggestions;
         findings_.problems.push_back(assignment.place.error(is_one_of_many ? unknown_name("key", key, {*similar})
                                                                            : unknown_name("key", key, defaults_)));
       } else if (all_loaded) {

@@ -9,7 +9,7 @@ namespace rigfit {
 namespace {
 
 // How deep in its project a job may lie, as in tools/tuning/jobs. Each level adds a look at the disk to every start-up.
-constexpr size_t most_subfolders = 3;
+constexpr size_t max_subfolders = 3;
 
 bool is_code(const Dependency& dependency) {
   return dependency.is(DependencyKind::program) || dependency.is(DependencyKind::script);
@@ -75,7 +75,7 @@ std::vector<FoundFolder> Whereabouts::folders_to_try(const std::string& tuned_in
     folders.push_back({start, distance});
     std::string below;
     std::string above = tuned_in;
-    for (size_t depth = 0; depth < most_subfolders && !above.empty() && above != parent_of(above); ++depth) {
+    for (size_t depth = 0; depth < max_subfolders && !above.empty() && above != parent_of(above); ++depth) {
       below.insert(0, "/" + file_name_of(above));
       above = parent_of(above);
       const bool is_beside = start == above && start != working_folder_ && distance > 0;

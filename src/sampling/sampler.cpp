@@ -11,7 +11,7 @@ namespace rigfit {
 namespace {
 
 constexpr double max_growth = 8;                  // so that one misleadingly short run cannot lead to a watchdog reset
-constexpr size_t fewest_samples = 5;              // the median then survives two disturbed ones
+constexpr size_t min_samples = 5;                 // the median then survives two disturbed ones
 constexpr size_t samples_before_early_stop = 20;  // with fewer, an interval is often narrow by luck
 
 double checked(double seconds) {
@@ -59,7 +59,7 @@ Sampled sample(const TimedRun& run, int64_t work, const SamplingPlan& plan) {
     // Neighbouring samples are alike, so a narrow interval counts only once they span some time.
     const bool settled = spent >= 0.5 && times.size() >= samples_before_early_stop && times.size() % 4 == 0 &&
                          estimate_median(times).relative_error() <= plan.target_error;
-    done = settled || (spent >= 1 && times.size() >= fewest_samples);
+    done = settled || (spent >= 1 && times.size() >= min_samples);
   }
   return {estimate_median(times), std::ssize(times), work};
 }

@@ -13,7 +13,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_finalists = 8;  // three rounds of halving
+constexpr size_t max_finalists = 8;   // three rounds of halving
 constexpr double hopeless_gap = 0.2;  // a finalist this far behind is not worth another run, even with 5% of noise
 
 // The test is judged only at these counts of pairs, since each judgement is another chance of a false alarm.
@@ -60,7 +60,7 @@ std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goa
     std::erase_if(
         field, [&](const Finalist& other) { return std::abs(other.median() - best) > hopeless_gap * std::abs(best); });
   };
-  keep_best(most_finalists);
+  keep_best(max_finalists);
   for (size_t repeats = 1; !field.empty(); ++repeats) {
     for (size_t round = 0; round < repeats; ++round) {
       std::erase_if(field, [&](Finalist& finalist) {

@@ -8,12 +8,12 @@ namespace {
 
 // A new choice costs a whole fit. Making one only when the count has grown by a factor keeps the cost of a trial level.
 constexpr double growth_between_choices = 1.4;
-constexpr size_t least_between_choices = 16;  // after a new best, which the model should soon know of
+constexpr size_t min_between_choices = 16;  // after a new best, which the model should soon know of
 // The model's prior mean. A little better than the median, so that an unknown region looks worth a trial.
 constexpr double usual_quantile = 0.42;
 // Of a log loss over the usual one. Without a cap, a few very slow configurations would drown the differences among the
 // good ones.
-constexpr double most_excess = 0.2;
+constexpr double max_excess = 0.2;
 
 // Where most fail, a failure must be far worse than any success, or nothing would lead away from them.
 double usual_of(const std::vector<double>& sorted, size_t with_failures) {
@@ -27,13 +27,13 @@ bool Observations::add(const Observation& observation) {
   all_.push_back(observation);
   const bool is_best = observation.loss && (!best_ || observation.loss < best_);
   if (is_best) best_ = observation.loss;
-  if (count() <= most_chosen) {
+  if (count() <= max_chosen) {
     chosen_.push_back(observation);
     return false;
   }
   has_improved_ = has_improved_ || is_best;
   const bool is_due =
-      has_improved_ ? count() >= count_at_choice_ + least_between_choices
+      has_improved_ ? count() >= count_at_choice_ + min_between_choices
                     : static_cast<double>(count()) >= growth_between_choices * static_cast<double>(count_at_choice_);
   if (is_due) choose_anew();
   return is_due;
@@ -41,10 +41,10 @@ bool Observations::add(const Observation& observation) {
 
 // The best, and as many again from all ranks of the others, so that bad regions stay known.
 void Observations::choose_anew() {
-  if (count() <= most_chosen) return;
+  if (count() <= max_chosen) return;
   std::stable_sort(all_.begin(), all_.end(),
                    [](const auto& a, const auto& b) { return a.loss && (!b.loss || a.loss < b.loss); });
-  constexpr size_t half = most_chosen / 2;
+  constexpr size_t half = max_chosen / 2;
   for (size_t i = 0; i < half; ++i) {
     chosen_[i] = all_[i];
     chosen_[half + i] = all_[half + i * (count() - half) / half];
@@ -76,7 +76,7 @@ std::vector<double> Observations::targets() const {
     }
     const double usual = usual_of(sorted, counted);
     const double excess = (one.loss ? scaled(*one.loss) : std::max(usual, sorted.back())) - usual;
-    values.push_back(excess < 0 ? excess : -most_excess * std::expm1(-excess));
+    values.push_back(excess < 0 ? excess : -max_excess * std::expm1(-excess));
   }
   return values;
 }

@@ -10,7 +10,7 @@ namespace rigfit::tune {
 class Observations {
  public:
   // Past this many the model is fitted only now and then, to a choice of them, which bounds time and memory.
-  static constexpr size_t most_chosen = 256;
+  static constexpr size_t max_chosen = 256;
 
   struct Observation {
     size_t candidate;
@@ -32,7 +32,7 @@ class Observations {
   std::vector<Observation> all_;
   std::vector<Observation> chosen_;
   std::optional<double> best_;
-  size_t count_at_choice_ = most_chosen;
+  size_t count_at_choice_ = max_chosen;
   bool has_improved_ = false;  // since then
 };
 

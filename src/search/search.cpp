@@ -21,7 +21,7 @@ constexpr int64_t trials_between_growths = 4;
 constexpr int64_t trials_of_growth = 256;
 // These bound the time that is lost on constraints that almost nothing meets.
 constexpr int64_t attempts_per_draw = 50'000;
-constexpr int most_failed_draws = 20;
+constexpr int max_failed_draws = 20;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Search::Search(const Space& space, uint64_t seed, int64_t budget, const std::opt
     pool_ = std::move(*all);
     exhaustive_ = std::ssize(pool_) <= budget;
   } else {
-    for (int failed = 0, i = 0; i < sampled_pool && failed < most_failed_draws; ++i) {
+    for (int failed = 0, i = 0; i < sampled_pool && failed < max_failed_draws; ++i) {
       if (const auto point = space.draw(random_, attempts_per_draw)) {
         candidate_for(*point);
       } else {

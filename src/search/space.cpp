@@ -114,7 +114,7 @@ bool Space::extend(Point& point, size_t parameter, Scope& scope, std::vector<Poi
   if (!allows(scope)) return true;
   if (parameter == point.size()) {
     found.push_back(point);
-    return std::ssize(found) <= most_listed;
+    return std::ssize(found) <= max_listed;
   }
   const bool present = exists(parameter, scope);
   for (int64_t position = 0; position < (present ? parameters[parameter].domain.size() : 1); ++position) {
@@ -130,7 +130,7 @@ std::optional<std::vector<Point>> Space::list() const {
   Scope scope(*this);
   Point point(parameters.size());
   std::vector<Point> found;
-  int64_t steps_left = 40 * most_listed;
+  int64_t steps_left = 40 * max_listed;
   return extend(point, 0, scope, found, steps_left) ? std::optional(std::move(found)) : std::nullopt;
 }
 

@@ -22,7 +22,7 @@ struct Parameter {
 class Space {
  public:
   // The surrogate keeps 1 KiB for each listed point, and passes over them all for each trial.
-  static constexpr int64_t most_listed = 50'000;
+  static constexpr int64_t max_listed = 50'000;
   static constexpr expr::Slot first_parameter_slot = expr::Slot{1} << 48;
 
   [[nodiscard]] Value config_at(const Point& point) const;

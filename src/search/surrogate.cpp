@@ -31,8 +31,8 @@ constexpr float noise = 0.003F;
 constexpr float hint_weight = 0.05F;  // the prior variance of a loss in proportion to the hint
 constexpr float hint_slope = 0.25F;   // how quickly candidates with different hints stop being alike
 constexpr float hint_trust = 0.3F;    // how much of the hint is believed where nothing has been measured
-constexpr size_t least_for_hint = 8;  // fewer trials than a search's random opening show no shape
-constexpr auto most_fitted = static_cast<Index>(Observations::most_chosen);
+constexpr size_t min_for_hint = 8;    // fewer trials than a search's random opening show no shape
+constexpr auto max_fitted = static_cast<Index>(Observations::max_chosen);
 // In deviations. Late in a search this favours uncertain neighbours of good points, but not the far unknown.
 constexpr float optimism = 1.5F;
 
@@ -91,7 +91,7 @@ class Surrogate::Model {
   }
 
   void turn_into_prior() {
-    if (seen_.count() >= least_for_hint) {
+    if (seen_.count() >= min_for_hint) {
       seen_.choose_anew();
       start_afresh();
       update();
@@ -109,7 +109,7 @@ class Surrogate::Model {
     ArrayXf gain = best - mean_;
     // As far as nothing is known here, the other device's shape is taken to hold.
     if (hint_.size() > 0) gain -= hint_trust * static_cast<float>(scale_) * hint_ * variance_;
-    if (seen_.count() > Observations::most_chosen) {
+    if (seen_.count() > Observations::max_chosen) {
       // Between fits, expected improvement would spend every trial on one unknown region. Every other trial refines.
       if (seen_.count() % 2 == 0) gain += optimism * deviation;
     } else {
@@ -159,7 +159,7 @@ class Surrogate::Model {
     const Index size = points_.rows();
     const Index added = size - covered_;
     if (size > basis_.rows()) {
-      MatrixXf larger(std::max(size, basis_.rows() * 3 / 2), most_fitted);  // untouched pages cost nothing
+      MatrixXf larger(std::max(size, basis_.rows() * 3 / 2), max_fitted);  // untouched pages cost nothing
       larger.topLeftCorner(covered_, absorbed_) = basis_.topLeftCorner(covered_, absorbed_);
       basis_.swap(larger);
     }
@@ -201,7 +201,7 @@ class Surrogate::Model {
   Observations seen_;
   Index absorbed_ = 0;  // how many of the chosen observations the members below reflect
   Index covered_ = 0;   // and for how many candidates
-  MatrixXd factor_ = MatrixXd::Zero(most_fitted, most_fitted);
+  MatrixXd factor_ = MatrixXd::Zero(max_fitted, max_fitted);
   MatrixXf basis_;  // the pool's covariances with the observations, times the factor's inverse
   VectorXd fitted_;
   Eigen::VectorXf weights_;

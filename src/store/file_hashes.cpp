@@ -17,7 +17,7 @@ namespace rigfit {
 namespace {
 
 constexpr const char* note_format = "rigfit.file_hash";
-constexpr int64_t least_noted_bytes = 256 * KiB;  // a smaller file is read as quickly as its note
+constexpr int64_t min_noted_bytes = 256 * KiB;  // a smaller file is read as quickly as its note
 
 std::string state_of(const FileStatus& file) {
   return formatted("{} {} {} {}", file.bytes, file.inode, file.modified_ns, file.changed_ns);
@@ -101,7 +101,7 @@ std::string FileHashes::read_and_hash(const std::string& path) const {
 
 std::string FileHashes::hash_of_file(const std::string& path) {
   const auto status = file_status(path);
-  if (!store_ || !status || status->bytes < least_noted_bytes) return read_and_hash(path);
+  if (!store_ || !status || status->bytes < min_noted_bytes) return read_and_hash(path);
   Dependency file{.path = real_path(path).value_or(path),
                   .bytes = status->bytes,
                   .modified_ns = status->modified_ns,

@@ -79,12 +79,12 @@ Ticks ticks_of(const Sysroot& root, const std::vector<int>& cpus) {
 }
 
 Channel utilisation(const Sysroot& root, const std::vector<int>& cpus) {
-  constexpr double least_ticks_each = 4;  // fewer would be mostly rounding
+  constexpr double min_ticks_each = 4;  // fewer would be mostly rounding
   const auto last = std::make_shared<Ticks>(ticks_of(root, cpus));
   if (last->all == 0) return missing("/proc/stat keeps no account of these CPUs");
   const auto read = [root, cpus, last]() -> std::optional<double> {
     const Ticks now = ticks_of(root, cpus);
-    if (now.all - last->all < least_ticks_each * static_cast<double>(cpus.size())) return std::nullopt;
+    if (now.all - last->all < min_ticks_each * static_cast<double>(cpus.size())) return std::nullopt;
     const Ticks before = std::exchange(*last, now);
     return std::clamp(1 - (now.idle - before.idle) / (now.all - before.all), 0.0, 1.0);
   };

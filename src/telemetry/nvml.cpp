@@ -116,7 +116,7 @@ void add_card(const nvml::Api& api, nvml::Handle card, Channels& channels) {
   constexpr double milli = 1e-3;
   constexpr double mega = 1e6;
   constexpr double percent = 0.01;
-  unsigned least_limit = 0;
+  unsigned min_limit = 0;
   const std::vector<std::pair<Sensed, Channel>> offers = {
       {temperature,
        query("nvmlDeviceGetTemperature", 1, api.nvmlDeviceGetTemperature, card, nvml::NVML_TEMPERATURE_GPU)},
@@ -129,9 +129,9 @@ void add_card(const nvml::Api& api, nvml::Handle card, Channels& channels) {
       {power_limit, query("nvmlDeviceGetEnforcedPowerLimit", milli, api.nvmlDeviceGetEnforcedPowerLimit, card)},
       {default_power_limit,
        query("nvmlDeviceGetPowerManagementDefaultLimit", milli, api.nvmlDeviceGetPowerManagementDefaultLimit, card)},
-      // Fixed, so it is read only while `least_limit` lives.
+      // Fixed, so it is read only while `min_limit` lives.
       {max_power_limit, query("nvmlDeviceGetPowerManagementLimitConstraints", milli,
-                              api.nvmlDeviceGetPowerManagementLimitConstraints, card, &least_limit)},
+                              api.nvmlDeviceGetPowerManagementLimitConstraints, card, &min_limit)},
       {energy, counted_from_now(query<unsigned long long>("nvmlDeviceGetTotalEnergyConsumption", milli,
                                                           api.nvmlDeviceGetTotalEnergyConsumption, card))},
       {Sensed::clock, query("nvmlDeviceGetClockInfo", mega, api.nvmlDeviceGetClockInfo, card, nvml::NVML_CLOCK_SM)},

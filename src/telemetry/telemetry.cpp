@@ -15,11 +15,11 @@ using telemetry::Channel;
 using telemetry::missing;
 
 Channel power_from(const Channel& energy) {
-  constexpr double least_seconds = 0.04;  // RAPL steps about every millisecond
+  constexpr double min_seconds = 0.04;  // RAPL steps about every millisecond
   if (!energy.works()) return energy;
   const auto last = std::make_shared<std::pair<double, std::optional<double>>>(now_seconds(), energy.read());
   const auto read = [last, joules = energy.read]() -> std::optional<double> {
-    if (now_seconds() - last->first < least_seconds) return std::nullopt;
+    if (now_seconds() - last->first < min_seconds) return std::nullopt;
     const auto [then, before] = std::exchange(*last, {now_seconds(), joules()});
     if (!before || last->second <= before) return std::nullopt;  // a counter at rest is no proof of no power
     return (*last->second - *before) / (last->first - then);

@@ -17,11 +17,11 @@ void Watch::sample() {
 }
 
 void Watch::take_reading() {
-  constexpr double least_gap_seconds = 0.05;
+  constexpr double min_gap_seconds = 0.05;
   constexpr double gap_per_cost = 20;
   const double started = now_seconds();
   readings_.push_back(telemetry_.read());
-  next_sample_ = started + std::max(least_gap_seconds, gap_per_cost * (now_seconds() - started));
+  next_sample_ = started + std::max(min_gap_seconds, gap_per_cost * (now_seconds() - started));
 }
 
 void Watch::annotate(Measurement& measurement) {

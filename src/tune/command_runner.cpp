@@ -17,7 +17,7 @@ namespace {
 // A run is cut short once it has lasted this many times the best, and a second more.
 constexpr double hopeless_factor = 3;
 // For a trial that lost while other programs crowded the CPUs.
-constexpr int most_retries = 2;
+constexpr int max_retries = 2;
 constexpr double seconds_to_wait_for_quiet = 2;
 
 bool has_lost(const Trial& trial, std::optional<double> best, Goal goal) {
@@ -82,7 +82,7 @@ Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bo
     }
   }
   Trial trial = run_once(config, best, is_reference);
-  for (int retry = 0; retry < most_retries && crowding_.is_burst(last_crowding_) && has_lost(trial, best, job().goal);
+  for (int retry = 0; retry < max_retries && crowding_.is_burst(last_crowding_) && has_lost(trial, best, job().goal);
        ++retry) {
     wait_for_quiet(seconds_to_wait_for_quiet, supervisor_.cancelled);
     trial = run_once(config, best, is_reference);

@@ -80,9 +80,9 @@ Secrets secrets_of(const Job& job) {
     note(*command, job.env);
   for (const auto& [name, extras] : job.extras) note(extras.args, extras.env);
 
-  constexpr int64_t most_checked = 1000;  // a longer list is a range of numbers
+  constexpr int64_t max_checked = 1000;  // a longer list is a range of numbers
   for (const Parameter& parameter : job.space.parameters) {
-    for (int64_t i = 0; i < std::min(parameter.domain.size(), most_checked); ++i) {
+    for (int64_t i = 0; i < std::min(parameter.domain.size(), max_checked); ++i) {
       const Value value = parameter.domain.at(i);
       if (!value.is_text() || value.text().size() < 8) continue;
       const bool is_named_so = secrets.is_secret(parameter.name, value.text()) && looks_random(value.text());

@@ -27,8 +27,8 @@ void Crowding::note(double crowding) {
                 100 * crowding));
 }
 
-void wait_for_quiet(double most_seconds, const std::function<bool()>& cancelled) {
-  for (const double give_up = now_seconds() + most_seconds; now_seconds() < give_up;) {
+void wait_for_quiet(double max_seconds, const std::function<bool()>& cancelled) {
+  for (const double give_up = now_seconds() + max_seconds; now_seconds() < give_up;) {
     const ForeignLoad load;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     if (cancelled && cancelled()) throw Cancelled();

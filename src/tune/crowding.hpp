@@ -23,6 +23,6 @@ class Crowding {
 };
 
 // Returns once the CPUs have room, or after that long. Throws Cancelled.
-void wait_for_quiet(double most_seconds, const std::function<bool()>& cancelled);
+void wait_for_quiet(double max_seconds, const std::function<bool()>& cancelled);
 
 }  // namespace rigfit::tune

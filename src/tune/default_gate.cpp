@@ -11,7 +11,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_runs = 8;
+constexpr size_t max_runs = 8;
 
 std::string reference_name(size_t number) { return formatted("printed-{}", number + 1); }
 
@@ -63,7 +63,7 @@ std::optional<std::string> DefaultGate::difference_of(const Run& run) const {
 
 void DefaultGate::learn(Run run) {
   if (!runs_.empty() && !difference_of(run)) return;
-  if (runs_.size() == most_runs) runs_.pop_back();
+  if (runs_.size() == max_runs) runs_.pop_back();
   const Value about = Value::Object{{"config", run.config}, {"of_errors", run.of_errors}, {"given", run.printed.given}};
   references_.keep(reference_name(runs_.size()), json_line(about) + "\n" + run.printed.text);
   runs_.push_back(std::move(run));
@@ -77,8 +77,8 @@ std::optional<std::string> DefaultGate::judge(const Value& config, int port, con
     return std::nullopt;
   }
   // A clock's minutes, or a figure that is printed coarsely, may well be the same twice and differ the third time.
-  constexpr int most_tries = 2;
-  for (int tries = 0; tries < most_tries && difference_of(own); ++tries) {
+  constexpr int max_tries = 2;
+  for (int tries = 0; tries < max_tries && difference_of(own); ++tries) {
     const Value baseline = runs_.front().config;
     const size_t known = runs_.size();
     const Execution again = run_again(baseline, port);

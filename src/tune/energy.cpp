@@ -25,9 +25,9 @@ EnergyCounter::EnergyCounter(const Device& device, const WorkerSetup& worker,
 
 void EnergyCounter::note_run(double seconds) {
   // Each end of a run is misplaced by up to one step, so ten steps keep the error within a tenth.
-  constexpr double least_steps = 10;
+  constexpr double min_steps = 10;
   constexpr double unseen_refresh_seconds = 0.5;  // a quicker counter would have moved twice while it was watched
-  const double needed = least_steps * refresh_seconds_.value_or(unseen_refresh_seconds);
+  const double needed = min_steps * refresh_seconds_.value_or(unseen_refresh_seconds);
   if (!warn_ || seconds >= needed) return;
   warn_(formatted("a trial took {}, but the energy counter {}, so the figures are coarse; make trials last {} or more",
                   show_quantity(seconds, "s"),

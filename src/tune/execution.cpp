@@ -26,10 +26,10 @@ void describe_bytes(Fields& fields, const char* key, std::string& bytes) {
 
 // Other programs matter only when the CPUs were full, and the trial wanted them too.
 double crowding_of(const ForeignLoad& load, double seconds) {
-  constexpr double least_seconds = 0.15;  // the kernel's counts are too coarse for less
-  constexpr double least_cpu_seconds = 0.01;
+  constexpr double min_seconds = 0.15;  // the kernel's counts are too coarse for less
+  constexpr double min_cpu_seconds = 0.01;
   const double own_seconds = cpu_seconds_of_ended_descendants();
-  if (seconds < least_seconds || own_seconds < least_cpu_seconds) return 0;
+  if (seconds < min_seconds || own_seconds < min_cpu_seconds) return 0;
   const double foreign = load.share_since_start(own_seconds);
   const double own = own_seconds / seconds / static_cast<double>(load.cpus());
   const bool was_full = foreign + own > 0.85;

@@ -14,7 +14,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_parameters = 64;
+constexpr size_t max_parameters = 64;
 
 Extras extras_in(const JobReader& reader, const Value& table) {
   Extras extras{.args = reader.texts(table.find("args")), .env = reader.variables(table.find("env"))};
@@ -89,8 +89,8 @@ Domain domain_of(const JobReader& reader, const std::string& name, const Value& 
 void JobReader::read_space(const Value& table) {
   const Value::Object specifications = parameters_in(table);
   if (specifications.empty()) throw InputError(table.line(), "the space is empty: it has no parameter");
-  if (specifications.size() > most_parameters)
-    throw InputError(table.line(), formatted("a space may have {} parameters", most_parameters));
+  if (specifications.size() > max_parameters)
+    throw InputError(table.line(), formatted("a space may have {} parameters", max_parameters));
   for (const auto& [name, given] : specifications) {
     if (has(placeholders, name) && name != "port")
       throw InputError(given.line(), formatted("'{}' is given twice, as a parameter or in the context", name));

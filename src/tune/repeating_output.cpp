@@ -216,12 +216,12 @@ Shapes group_by_shape(const Strings& lines) {
 
 // Some lines of that shape from each run, or none unless every run has one.
 Strings versions_of(const std::string& shape, const std::vector<Shapes>& runs) {
-  constexpr size_t most_of_a_run = 8;
+  constexpr size_t max_lines_of_a_run = 8;
   Strings versions;
   for (const Shapes& groups : runs) {
     if (!groups.contains(shape)) return {};
     const Strings& lines = groups.at(shape);
-    versions.insert(versions.end(), lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), most_of_a_run)),
+    versions.insert(versions.end(), lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), max_lines_of_a_run)),
                     lines.end());
   }
   return versions;
@@ -230,13 +230,13 @@ Strings versions_of(const std::string& shape, const std::vector<Shapes>& runs) {
 // Where every run prints the same kinds of line, a line of another kind is a difference, such as an error message.
 std::optional<std::string> find_foreign_line(const Strings& found, const std::vector<Shapes>& runs,
                                              const LineMatcher& matcher) {
-  constexpr size_t most_shapes = 200;
+  constexpr size_t max_shapes = 200;
   const Shapes& known = runs.front();
   const auto has_same_shapes = [&](const Shapes& other) {
     return std::equal(known.begin(), known.end(), other.begin(), other.end(),
                       [](const auto& a, const auto& b) { return a.first == b.first; });
   };
-  if (known.size() > most_shapes || !std::all_of(runs.begin(), runs.end(), has_same_shapes)) return std::nullopt;
+  if (known.size() > max_shapes || !std::all_of(runs.begin(), runs.end(), has_same_shapes)) return std::nullopt;
   for (const auto& [shape, lines] : group_by_shape(found)) {
     const std::string& line = lines.front();
     const auto is_like = [&](const auto& group) { return matcher.matches(line, versions_of(group.first, runs)); };
@@ -256,7 +256,7 @@ std::optional<std::string> compare_in_any_order(const Strings& found, const std:
   }
   const std::set<std::string> own(found.begin(), found.end());
   std::set<std::string> matched_shapes;
-  constexpr size_t most_tried = 1000;  // lines of the candidate, for each that it lacks
+  constexpr size_t max_tried = 1000;  // lines of the candidate, for each that it lacks
   for (const std::string& line : lines.front()) {
     if (own.contains(line)) continue;
     // The line itself if every run has it; else what the lines of its shape have in common.
@@ -270,7 +270,7 @@ std::optional<std::string> compare_in_any_order(const Strings& found, const std:
       };
       if (versions.empty() || std::any_of(shapes.begin(), shapes.end(), has_another_count)) continue;
     }
-    const auto tried = found.end() - static_cast<ptrdiff_t>(std::min(found.size(), most_tried));
+    const auto tried = found.end() - static_cast<ptrdiff_t>(std::min(found.size(), max_tried));
     if (std::none_of(tried, found.end(), [&](const std::string& other) { return matcher.matches(other, versions); }))
       return "it lacks the baseline's line " + in_quotes(line);
   }

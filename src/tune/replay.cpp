@@ -68,7 +68,7 @@ void square_up(CsvTable& table) {
   const auto has_name = [](const std::string& name) { return !name.empty(); };
   const auto first_named = static_cast<size_t>(std::find_if(names.begin(), names.end(), has_name) - names.begin());
   // Between spaces, an empty cell leaves no trace, and the later ones would move.
-  const size_t fewest_cells = table.separator == ' ' ? names.size() : names.size() - 1;
+  const size_t min_cells = table.separator == ' ' ? names.size() : names.size() - 1;
   for (CsvRow& row : table.rows) {
     for (size_t column = first_named; column < row.cells.size(); ++column) {
       if (!row.cells[column].empty() && (column >= names.size() || names[column].empty()))
@@ -76,7 +76,7 @@ void square_up(CsvTable& table) {
             row.line,
             formatted("'{}' is in a column without a name; give each column a name in the header", row.cells[column]));
     }
-    if (row.cells.size() < fewest_cells)
+    if (row.cells.size() < min_cells)
       throw InputError(row.line, formatted("it has {} cells, and the header has {}", row.cells.size(), names.size()));
     row.cells.resize(names.size());
   }

@@ -11,9 +11,9 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_scripts = 1000;
-constexpr size_t most_folders = 16;  // in which a name is looked for
-constexpr size_t most_bytes_read = MiB;
+constexpr size_t max_scripts = 1000;
+constexpr size_t max_folders = 16;  // in which a name is looked for
+constexpr size_t max_bytes_read = MiB;
 
 // "python" for /usr/bin/python3.12 and for python.exe.
 std::string family_of(const std::string& program) {
@@ -91,9 +91,9 @@ void SourceFinder::add_program(const std::string& program) {
 }
 
 void SourceFinder::add_script(const std::string& path) {
-  if (read_.size() >= most_scripts || !read_.insert(path).second) return;
+  if (read_.size() >= max_scripts || !read_.insert(path).second) return;
   add_once(found_.scripts, path);
-  const std::string text = start_of(path, most_bytes_read);
+  const std::string text = start_of(path, max_bytes_read);
   if (text.find('\0') != std::string::npos) return;  // such as a .jar
 
   if (path.ends_with(".py") || (text.starts_with("#!") && contains(text.substr(0, text.find('\n')), "python"))) {
@@ -122,7 +122,7 @@ void SourceFinder::add_operand(const std::string& before, const std::string& wor
   const std::string name = without_variable(word);
   for (const std::string& folder : Strings(folders)) {
     const std::string path = path_beside(folder + "/", name);
-    if ((before == "cd" || before == "pushd") && is_folder(path) && folders.size() < most_folders)
+    if ((before == "cd" || before == "pushd") && is_folder(path) && folders.size() < max_folders)
       add_once(folders, path);
     if ((before == "." || before == "source") && is_file(path)) add_script(path);
   }
@@ -189,7 +189,7 @@ void SourceFinder::read_perl_text(std::string_view text, const std::string& own_
 
 void SourceFinder::add_import_roots(const Strings& folders) {
   for (const std::string& folder : folders) {
-    if (import_roots_.size() < most_folders && is_folder(folder)) add_once(import_roots_, folder);
+    if (import_roots_.size() < max_folders && is_folder(folder)) add_once(import_roots_, folder);
   }
 }
 

@@ -10,7 +10,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr int64_t most_attempts = 3;  // a configuration that takes its node down must not take them all
+constexpr int64_t max_attempts = 3;  // a configuration that takes its node down must not take them all
 constexpr auto poll_interval = std::chrono::milliseconds(100);
 
 // The search is over; only the finalists run.
@@ -87,7 +87,7 @@ class SharedSearch {
         return true;
       }
       if (!item.is_abandoned || !queue_.claim(name_of_trial(number), item.work)) continue;
-      if (item.attempts < most_attempts || item.was_given_up) {
+      if (item.attempts < max_attempts || item.was_given_up) {
         measure(item.work);
       } else {
         queue_.finish(encode(

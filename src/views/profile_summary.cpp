@@ -165,13 +165,13 @@ std::string show_figure(double value, const std::string& unit) {
 }
 
 std::string profile_summary(const Profile& profile, bool every_figure) {
-  constexpr size_t most_sections_in_full = 3;
+  constexpr size_t max_sections_in_full = 3;
   const std::vector<Section> sections = sections_of(profile);
   std::string text;
   const bool is_all_gemm = std::all_of(sections.begin(), sections.end(), [](const Section& section) {
     return section.figures.empty() && !section.gemm_figures.empty();
   });
-  if (sections.size() > most_sections_in_full && !every_figure && !is_all_gemm) {
+  if (sections.size() > max_sections_in_full && !every_figure && !is_all_gemm) {
     text = compact_text(profile.host, sections);
   } else {
     for (const Section& section : sections) text += section_text(profile.host, section);

@@ -97,20 +97,20 @@ std::string question_of(const Tuning& tuning) { return tuning.job + canonical_js
 
 // From `all` the records of the lead's job and context. An architecture counts only if every record of it agrees.
 std::optional<PromotedEntry> class_for(const Tuning& lead, const std::vector<const Tuning*>& all) {
-  std::map<std::string, double> least_gains;
+  std::map<std::string, double> min_gains;
   for (const Tuning* other : all) {
     if (other->hardware->arch.empty()) continue;
     const bool agrees =
         other->verdict == TuningVerdict::improved && other->gain && other->best->config == lead.best->config;
     const double gain = agrees ? other->gain->value : 0;
-    double& least = least_gains.try_emplace(other->hardware->arch, gain).first->second;
+    double& least = min_gains.try_emplace(other->hardware->arch, gain).first->second;
     least = std::min(least, gain);
   }
-  std::erase_if(least_gains, [](const auto& entry) { return entry.second < class_gain - 1e-9; });
-  if (least_gains.size() < 2) return std::nullopt;
+  std::erase_if(min_gains, [](const auto& entry) { return entry.second < class_gain - 1e-9; });
+  if (min_gains.size() < 2) return std::nullopt;
   Strings architectures;
   Strings gains;
-  for (const auto& [arch, gain] : least_gains) {
+  for (const auto& [arch, gain] : min_gains) {
     architectures.push_back(literal(arch));
     gains.push_back(formatted("{:.2f}x on {}", 1 + gain, arch));
   }

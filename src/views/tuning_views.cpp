@@ -11,7 +11,7 @@ namespace {
 
 // Failures with one reason are shown once.
 std::string failures(const Tuning& tuning) {
-  constexpr size_t most_shown = 6;
+  constexpr size_t max_shown = 6;
   std::vector<std::pair<const Trial*, int>> kinds;
   for (const Trial& trial : tuning.trials) {
     const auto alike =
@@ -20,7 +20,7 @@ std::string failures(const Tuning& tuning) {
     if (alike == kinds.end() && !trial.passed()) kinds.emplace_back(&trial, 1);
   }
   std::string text;
-  for (size_t i = 0; i < std::min(kinds.size(), most_shown); ++i) {
+  for (size_t i = 0; i < std::min(kinds.size(), max_shown); ++i) {
     const Trial& trial = *kinds[i].first;
     text += printable(formatted("  {}{}: {}, {}", config_text(trial.config),
                                 kinds[i].second > 1 ? formatted(" and {} more", kinds[i].second - 1) : "",
@@ -33,8 +33,7 @@ std::string failures(const Tuning& tuning) {
     for (size_t line = 0; line < shown; ++line)
       text += "    | " + printable(lines[line + (from_start ? 0 : lines.size() - shown)]) + "\n";
   }
-  if (kinds.size() > most_shown)
-    text += formatted("  and {} other reasons; see the record\n", kinds.size() - most_shown);
+  if (kinds.size() > max_shown) text += formatted("  and {} other reasons; see the record\n", kinds.size() - max_shown);
   return text.empty() ? "" : "\nFailed\n" + text;
 }
 

@@ -61,7 +61,7 @@ struct Gate<unique, Result(Parameters...)> {
   static Result pass(Parameters... arguments) {
     const std::string name = own_name.load();
     const int number = ++calls;
-    if (number <= most_traced_calls) trace(name, number, returns_status || stores_status);
+    if (number <= max_traced_calls) trace(name, number, returns_status || stores_status);
     if (must_fail(name, number)) {
       if constexpr (returns_status) return static_cast<Result>(error_code_of(name));
       if constexpr (stores_status) {

@@ -8,7 +8,7 @@
 //   FAULT         "FUNCTION N ACTION": a worker's Nth call of it does `error`, `crash` or `hang`, once for the folder
 namespace rigfit::test {
 
-inline constexpr int most_traced_calls = 64;  // of one function in one worker
+inline constexpr int max_traced_calls = 64;  // of one function in one worker
 inline constexpr const char* crash_words = "the gate gives up";
 
 // By the longest start of a function's name: each library's word for trouble of its own.

@@ -83,7 +83,7 @@ class VendorFaults : public FaultSweep {
       }
       return told;
     };
-    return {run, most_traced_calls};
+    return {run, max_traced_calls};
   }
 
   Work monitoring() {

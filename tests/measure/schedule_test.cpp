@@ -14,7 +14,7 @@ class Rounds : public ::testing::Test {
   // The first letter of each step after "bandwidth.", in capitals where it starts a round.
   std::string run(const std::function<StepReply(const std::string&, int)>& reply, double seconds_left = 1000) {
     const Strings names = {"bandwidth.read", "bandwidth.write"};
-    const Plan plan{.benchmarks = names, .figures = names, .budget_seconds = 5, .most_seconds_each = 0.5};
+    const Plan plan{.benchmarks = names, .figures = names, .budget_seconds = 5, .max_seconds_each = 0.5};
     schedule.emplace(plan, names, now_seconds() + seconds_left);
     std::string order;
     std::map<std::string, int> counts;
@@ -49,7 +49,7 @@ TEST_F(Rounds, AreFollowedByEachProblemOnceWithTheirFiguresAsItsRoofline) {
                   .figures = names,
                   .problems = {{1, 1, 1}, {2, 2, 2}},
                   .budget_seconds = 5,
-                  .most_seconds_each = 0.5};
+                  .max_seconds_each = 0.5};
   schedule.emplace(plan, names, now_seconds() + 1000);
   for (int step = 0; step < 10; ++step) schedule->record(answer(schedule->step().value().benchmark), 1);
   for (const int64_t side : {1, 2}) {

@@ -252,7 +252,7 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   if (attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
       attribute <= CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
     return number(*cuda_device(current->ordinal), "sm") >= 90 && value > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > most_shared_bytes)
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > max_shared_bytes)
     return CUDA_ERROR_INVALID_VALUE;
   function->allowed_shared_bytes = value;
   return CUDA_SUCCESS;

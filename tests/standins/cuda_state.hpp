@@ -9,7 +9,7 @@
 
 namespace standin {
 
-inline constexpr int most_shared_bytes = 101376;  // of a block that asks, as on sm_86
+inline constexpr int max_shared_bytes = 101376;  // of a block that asks, as on sm_86
 
 // The devices that CUDA enumerates, after its ordering and mask; null before cuInit or for a bad ordinal.
 const Value* cuda_device(int ordinal);

@@ -88,8 +88,8 @@ class StreamExecutor final : public Executor, public Graphs, public Peers {
     const int64_t running = std::count_if(started_.begin(), started_.end(), is_running);
     if (capabilities_.shares_host_memory || running >= spare || find_started(source) != started_.end()) return;
     // A search that ends early leaves some that nobody asks for.
-    constexpr size_t most_kept = 32;
-    if (started_.size() >= most_kept) started_.erase(std::find_if_not(started_.begin(), started_.end(), is_running));
+    constexpr size_t max_kept = 32;
+    if (started_.size() >= max_kept) started_.erase(std::find_if_not(started_.begin(), started_.end(), is_running));
     started_.emplace_back(source, std::async(std::launch::async, [this, source] { return session_->compile(source); }));
   }
 

@@ -31,18 +31,18 @@ class StreamKernel final : public Kernel {
   }
 
   void bind(const Dispatch& dispatch) override {
-    constexpr int64_t most_rows = 65535;
+    constexpr int64_t max_rows = 65535;
     const auto [x, y, z] = dispatch.block;
     require_at_most(x * y * z, max_group_size.value_or(capabilities_.max_group_size),
                     "threads in a block of this kernel");
     require_at_most(z, 64, "threads along z");
-    int64_t most_columns = capabilities_.max_groups;
+    int64_t max_columns = capabilities_.max_groups;
     if (queue_.calls.api == Api::HIP) {
       // AMD's dispatch counts the threads along each axis in 32 bits.
-      most_columns = std::min<int64_t>(std::numeric_limits<uint32_t>::max() / x, std::numeric_limits<int32_t>::max());
+      max_columns = std::min<int64_t>(std::numeric_limits<uint32_t>::max() / x, std::numeric_limits<int32_t>::max());
     }
-    require_at_most(dispatch.grid[0], most_columns, "blocks along x");
-    require_at_most(std::max(dispatch.grid[1], dispatch.grid[2]), most_rows, "blocks along y and z");
+    require_at_most(dispatch.grid[0], max_columns, "blocks along x");
+    require_at_most(std::max(dispatch.grid[1], dispatch.grid[2]), max_rows, "blocks along y and z");
     const int64_t all_shared = dispatch.shared_bytes + shared_bytes.value_or(0);
     require_at_most(all_shared, capabilities_.max_shared_bytes, "bytes of shared memory");
     if (queue_.calls.api == Api::HIP) refuse_cuda_features(dispatch);

@@ -18,10 +18,10 @@
 namespace rigfit::gemm {
 namespace {
 
-constexpr double host_seconds_per_byte = 1e-9;       // to fill and check the matrices
-constexpr double longest_pilot_seconds = 0.03;       // a corner that takes this long already runs at the full rate
-constexpr int64_t most_decoding_rows = 128;          // the largest usual batch of a model that generates tokens
-constexpr int64_t fewest_elements_to_compare = 200;  // below this, the ratio of two errors is luck
+constexpr double host_seconds_per_byte = 1e-9;    // to fill and check the matrices
+constexpr double longest_pilot_seconds = 0.03;    // a corner that takes this long already runs at the full rate
+constexpr int64_t max_decoding_rows = 128;        // the largest usual batch of a model that generates tokens
+constexpr int64_t min_elements_to_compare = 200;  // below this, the ratio of two errors is luck
 
 class ProblemRun {
  public:
@@ -113,7 +113,7 @@ class ProblemRun {
   // With few rows B stands for a model's weights, which come from memory each time. The count divides a graph's
   // repeats, so that the turns stay even across replays.
   int64_t copies_to_rotate() {
-    if (problem_.m > most_decoding_rows || !bench_.capabilities().has_costly_launches) return 1;
+    if (problem_.m > max_decoding_rows || !bench_.capabilities().has_costly_launches) return 1;
     int64_t copies = 1;
     while (copies < repeats_in_a_graph && !overflows_cache(copies)) copies *= 2;
     const double bytes = problem_.bytes() + static_cast<double>((copies - 1) * bytes_of_b());
@@ -149,7 +149,7 @@ class ProblemRun {
         skip(implementation->name(), SkipCause::out_of_time, out_of_time);
         return true;
       }
-      needed += ProblemBudget::least_seconds_for(seconds);
+      needed += ProblemBudget::min_seconds_for(seconds);
       return false;
     });
   }
@@ -161,9 +161,9 @@ class ProblemRun {
     double round_seconds = 0;
     for (const Tuned& library : libraries) {
       round_seconds += 2 * library.seconds;  // ours is not known yet
-      if (matrices.checked_elements() < fewest_elements_to_compare) continue;
+      if (matrices.checked_elements() < min_elements_to_compare) continue;
       const double limit = 2 * std::max(library.error, 0x1p-25);  // rounding an exact sum may cost that much
-      rules.most_error = std::min(limit, rules.most_error.value_or(limit));
+      rules.max_error = std::min(limit, rules.max_error.value_or(limit));
     }
     rules.deadline = budget_.own_deadline(round_seconds);
     return rules;

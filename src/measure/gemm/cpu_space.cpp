@@ -8,9 +8,9 @@
 namespace rigfit::gemm {
 namespace {
 
-constexpr double most_flops_alone = 2e6;
+constexpr double max_flops_alone = 2e6;
 constexpr double usual_flops_alone = 1e5;
-constexpr double least_flops_shared = 1e4;
+constexpr double min_flops_shared = 1e4;
 
 // Those below `limit`, and the first that covers it.
 Value::Array up_to(std::initializer_list<int64_t> sizes, int64_t limit) {
@@ -88,8 +88,8 @@ tune::Space cpu_space(const Problem& problem, const cpu::GemmKernels& kernels, i
   });
   const Value::Array tiles = tiles_for(problem, kernels);
   Value::Array alone;
-  if (problem.flops() > least_flops_shared) alone.emplace_back(false);
-  if (problem.flops() <= most_flops_alone) alone.emplace_back(true);
+  if (problem.flops() > min_flops_shared) alone.emplace_back(false);
+  if (problem.flops() <= max_flops_alone) alone.emplace_back(true);
   const bool splits_k = streams || tiles_of_c < 4 * threads;
   return space_of(
       {{"path", Value::Array(paths.begin(), paths.end())},
@@ -122,10 +122,10 @@ Value cpu_first_guess(const Problem& problem, const cpu::GemmKernels& kernels, i
   const int64_t split_m = has_long_k ? 1 : std::clamp<int64_t>(problem.m / (packs_a ? 128 : 8), 1, wanted_parts);
   const int64_t stream_k = problem.m <= tile.rows && problem.m > 1 ? 8 : 64;
   const int64_t block_k = streams ? stream_k : path == "dots" ? 4096 / problem.n : packs_a ? 384 : 256;
-  const int64_t most_split_k = has_long_k || streams ? wanted_parts / split_m : 1;
+  const int64_t max_split_k = has_long_k || streams ? wanted_parts / split_m : 1;
   return Value::Object{{"path", path},        {"tile", tile_text(problem, tile)},
                        {"block_k", block_k},  {"block_n", block_n},
-                       {"split_m", split_m},  {"split_k", std::clamp<int64_t>(problem.k / 256, 1, most_split_k)},
+                       {"split_m", split_m},  {"split_k", std::clamp<int64_t>(problem.k / 256, 1, max_split_k)},
                        {"prefetch", packs_a}, {"alone", problem.flops() <= usual_flops_alone}};
 }
 

@@ -11,10 +11,10 @@
 namespace rigfit::gemm {
 namespace {
 
-constexpr int64_t usual_units = 32;            // Vulkan does not always tell
-constexpr int64_t shortest_part = 64;          // of K; adding up shorter parts costs more than splitting gains
-constexpr int64_t most_summing_groups = 4096;  // enough to fill the largest card
-constexpr int first_shader_constant = 3;       // after the block's sides
+constexpr int64_t usual_units = 32;           // Vulkan does not always tell
+constexpr int64_t shortest_part = 64;         // of K; adding up shorter parts costs more than splitting gains
+constexpr int64_t max_summing_groups = 4096;  // enough to fill the largest card
+constexpr int first_shader_constant = 3;      // after the block's sides
 
 int64_t ceiling(int64_t amount, int64_t step) { return (amount + step - 1) / step; }
 KernelArgument scalar(int64_t value) { return KernelArgument::of(static_cast<int32_t>(value)); }
@@ -111,9 +111,9 @@ void DeviceKernel::prepare(const Operands& operands, const Value& config) try {
   steps_ = {&bound(source_of(problem, config), product_)};
   if (parts == 1) return;
   // rusticl allows a kernel far fewer threads than its device.
-  const int64_t most_threads = compiled(source_of("gemm_sum", {})).max_group_size.value_or(capabilities.max_group_size);
-  const int64_t threads = std::min<int64_t>(128, most_threads);
-  const int64_t groups = std::min(ceiling(elements, threads), most_summing_groups);
+  const int64_t max_threads = compiled(source_of("gemm_sum", {})).max_group_size.value_or(capabilities.max_group_size);
+  const int64_t threads = std::min<int64_t>(128, max_threads);
+  const int64_t groups = std::min(ceiling(elements, threads), max_summing_groups);
   steps_.push_back(
       &bound(source_of("gemm_sum", {}),
              {.grid = {groups, 1, 1},

@@ -12,8 +12,8 @@
 namespace rigfit::gemm {
 namespace {
 
-constexpr int64_t most_trials = 120;  // the search gains little after that
-constexpr double margin = 0.005;      // products are steady, so half a percent can be told
+constexpr int64_t max_trials = 120;  // the search gains little after that
+constexpr double margin = 0.005;     // products are steady, so half a percent can be told
 // A search tries dozens of candidates a second. A batch of 4 ms hides the cost of starting it, and a trial has about
 // six.
 constexpr double trial_batch_seconds = 0.004;
@@ -31,8 +31,7 @@ class Trials final : public tune::Runner {
       matrices_.poison_product();
       const double seconds = seconds_per_product(bench_, implementation_, 0);
       error = matrices_.checked_error();
-      if (rules_.most_error &&
-          error > std::max(*rules_.most_error, implementation_.explained_error(problem(), config))) {
+      if (rules_.max_error && error > std::max(*rules_.max_error, implementation_.explained_error(problem(), config))) {
         throw Rejected(TrialStatus::over_limit,
                        formatted("its error of {:.2g} is more than twice the library's", error));
       }
@@ -128,13 +127,13 @@ class Trials final : public tune::Runner {
 
 double seconds_per_product(Bench& bench, Implementation& implementation, double batch_seconds) {
   // A GPU's queue is finite. On a CPU, a batch must dwarf the waking of its threads.
-  const double most_products = bench.capabilities().runs_on_cpu ? 1e6 : 1000;
-  constexpr double most_growth = 6;
+  const double max_products = bench.capabilities().runs_on_cpu ? 1e6 : 1000;
+  constexpr double max_growth = 6;
   for (double times = 1;;) {
     const double seconds =
         time_batch(bench, static_cast<int64_t>(times), [&](int64_t count) { implementation.enqueue(count); });
-    if (seconds >= 0.7 * batch_seconds || times >= most_products) return seconds / times;
-    times = std::min(most_products, std::ceil(times * std::min(most_growth, batch_seconds / seconds)));
+    if (seconds >= 0.7 * batch_seconds || times >= max_products) return seconds / times;
+    times = std::min(max_products, std::ceil(times * std::min(max_growth, batch_seconds / seconds)));
   }
 }
 
@@ -145,7 +144,7 @@ Tuned tune_implementation(Bench& bench, Implementation& implementation, Matrices
   Trial best = trials.run(implementation.first_guess(problem), std::nullopt);
   const tune::Space space = implementation.space(problem);
   if (!space.parameters.empty() && trials.has_time_for(1)) {
-    tune::TuneOptions options{.budget = most_trials, .margin = margin};
+    tune::TuneOptions options{.budget = max_trials, .margin = margin};
     if (best.passed()) options.baseline = best.config;
     options.search_seconds = ProblemBudget::search_seconds(rules.deadline);
     if (const auto found = tune::run_tuning(space, trials, options).best) best = *found;

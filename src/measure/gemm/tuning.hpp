@@ -17,7 +17,7 @@ struct Tuned {
 
 struct TuningRules {
   double deadline = 0;  // of the search; the first guess is run in any case
-  std::optional<double> most_error;
+  std::optional<double> max_error;
 };
 
 // Checks the first guess, and searches the implementation's space while there is time. Every candidate is checked.

@@ -36,8 +36,8 @@ Descriptor open_to_read(const std::string& path) { return Descriptor(::open(path
 
 // A file's time may be set to any year.
 int64_t nanoseconds(const timespec& time) {
-  constexpr int64_t most_seconds = 9'000'000'000;
-  return std::clamp<int64_t>(time.tv_sec, -most_seconds, most_seconds) * 1'000'000'000 + time.tv_nsec;
+  constexpr int64_t max_seconds = 9'000'000'000;
+  return std::clamp<int64_t>(time.tv_sec, -max_seconds, max_seconds) * 1'000'000'000 + time.tv_nsec;
 }
 
 // Leaves the cause of a failure in `errno`. libstdc++'s directory_iterator would end the process if memory ran out.
@@ -123,9 +123,9 @@ std::string read_file(const std::string& path) {
   throw InputError(0, "cannot read it: " + last_os_error(), path);
 }
 
-std::string read_start(const std::string& path, size_t most_bytes) {
+std::string read_start(const std::string& path, size_t max_bytes) {
   const Descriptor file = open_to_read(path);
-  std::string start(most_bytes, '\0');
+  std::string start(max_bytes, '\0');
   const ssize_t count = file.is_open() ? ::read(file.get(), start.data(), start.size()) : -1;
   if (count < 0) throw InputError(0, "cannot read it: " + last_os_error(), path);
   return start.substr(0, static_cast<size_t>(count));

@@ -34,14 +34,14 @@ bool pin_this_thread(int cpu) {
   return ::sched_setaffinity(0, sizeof mask, mask.data()) == 0;
 }
 
-bool wait_for_other_threads_to_sleep(double most_seconds) {
+bool wait_for_other_threads_to_sleep(double max_seconds) {
   const Sysroot root;
   const auto is_running = [&](const std::string& thread) {
     const std::string status = root.text("/proc/self/task/" + thread + "/stat").value_or("");
     const size_t name_end = status.rfind(')');
     return name_end != std::string::npos && status.substr(name_end).starts_with(") R");
   };
-  for (const double start = now_seconds(); now_seconds() - start < most_seconds; ::usleep(1000)) {
+  for (const double start = now_seconds(); now_seconds() - start < max_seconds; ::usleep(1000)) {
     const Strings threads = root.list("/proc/self/task");
     if (std::count_if(threads.begin(), threads.end(), is_running) <= 1) return true;
   }

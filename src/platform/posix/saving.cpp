@@ -51,9 +51,9 @@ bool write_all(const Descriptor& file, std::string_view contents) {
 }
 
 std::string follow_links(const std::string& path) {
-  constexpr int most_links = 40;  // as in Linux
+  constexpr int max_links = 40;  // as in Linux
   std::string target = path;
-  for (int links = 0; links < most_links; ++links) {
+  for (int links = 0; links < max_links; ++links) {
     std::error_code error;
     const std::filesystem::path next = std::filesystem::read_symlink(target, error);
     if (error) return target;

@@ -18,12 +18,12 @@ std::optional<std::string> make_temporary_folder(std::string_view name_start) {
 }
 
 void remove_tree(const std::string& folder) {
-  constexpr int most_open_folders = 16;
+  constexpr int max_open_folders = 16;
   const auto remove_entry = [](const char* path, const struct stat*, int, FTW*) {
     static_cast<void>(std::remove(path));
     return 0;
   };
-  ::nftw(folder.c_str(), remove_entry, most_open_folders, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+  ::nftw(folder.c_str(), remove_entry, max_open_folders, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 }  // namespace rigfit

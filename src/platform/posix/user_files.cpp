@@ -20,10 +20,10 @@ using namespace posix;
 // The descriptor that a path such as /dev/stdout or /dev/fd/5 stands for. Opening such a path anew would start at the
 // beginning of a file that the shell has redirected it to.
 std::optional<int> descriptor_named(const std::string& path) {
-  constexpr int most_links = 8;
+  constexpr int max_links = 8;
   const auto own_descriptors = real_path("/proc/self/fd");
   std::string name = path;
-  for (int links = 0; own_descriptors && links < most_links; ++links) {
+  for (int links = 0; own_descriptors && links < max_links; ++links) {
     const auto number = parse_integer(file_name_of(name));
     if (number && real_path(parent_of(name)) == own_descriptors) return static_cast<int>(*number);
     std::error_code error;

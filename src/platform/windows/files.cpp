@@ -24,8 +24,8 @@ Descriptor open_entry(const std::string& path, DWORD access = 0) {
 
 int64_t nanoseconds(LARGE_INTEGER ticks) {
   constexpr int64_t ticks_before_1970 = 116'444'736'000'000'000;  // of 100 ns, since 1601
-  constexpr int64_t most_ticks = 90'000'000'000'000'000;
-  return std::clamp<int64_t>(ticks.QuadPart - ticks_before_1970, 0, most_ticks) * 100;
+  constexpr int64_t max_ticks = 90'000'000'000'000'000;
+  return std::clamp<int64_t>(ticks.QuadPart - ticks_before_1970, 0, max_ticks) * 100;
 }
 
 bool is_this_user(PSID owner) {
@@ -164,9 +164,9 @@ std::string read_file(const std::string& path) {
   throw InputError(0, "larger than the limit of " + show_bytes(max_file_bytes), path);
 }
 
-std::string read_start(const std::string& path, size_t most_bytes) {
+std::string read_start(const std::string& path, size_t max_bytes) {
   std::string start;
-  if (!read_blocks(path, most_bytes, [&](auto block) { return start.append(block).empty(); })) throw unreadable(path);
+  if (!read_blocks(path, max_bytes, [&](auto block) { return start.append(block).empty(); })) throw unreadable(path);
   return start;
 }
 

@@ -79,8 +79,8 @@ bool pin_this_thread(int cpu) {
   return ::SetThreadGroupAffinity(::GetCurrentThread(), &set, nullptr);
 }
 
-bool wait_for_other_threads_to_sleep(double most_seconds) {
-  for (const double start = now_seconds(); now_seconds() - start < most_seconds;) {
+bool wait_for_other_threads_to_sleep(double max_seconds) {
+  for (const double start = now_seconds(); now_seconds() - start < max_seconds;) {
     const double before = own_cpu_seconds();
     ::Sleep(static_cast<DWORD>(2000 * tick_seconds));
     if (own_cpu_seconds() == before) return true;

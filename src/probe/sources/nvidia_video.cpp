@@ -69,10 +69,9 @@ class Encoders {
     VideoEngines video = describe_codecs(session);
 
     // No call tells the limit, which the driver sets. It shows as a refusal.
-    constexpr int64_t most_sessions = 16;
+    constexpr int64_t max_sessions = 16;
     int64_t opened = 1;
-    while (opened < most_sessions && (status = open(context, session, open_sessions)) == nvenc::NV_ENC_SUCCESS)
-      ++opened;
+    while (opened < max_sessions && (status = open(context, session, open_sessions)) == nvenc::NV_ENC_SUCCESS) ++opened;
     if (status != nvenc::NV_ENC_SUCCESS && !is_refusal(status)) {
       note_loss(report_, formatted("failed to count the sessions: NVENC error {}", status));
       return video;

@@ -30,15 +30,15 @@ std::vector<Box> anywhere() { return {Box{}}; }
 
 // Where both hold. Alternatives multiply, so past a few only the larger set is kept, which errs on the safe side.
 std::vector<Box> both(std::vector<Box> a, std::vector<Box> b) {
-  constexpr size_t most_combinations = 64;
+  constexpr size_t max_combinations = 64;
   if (a.size() < b.size()) std::swap(a, b);
-  if (b.size() > 1 && a.size() * b.size() > most_combinations) return a;
-  constexpr size_t most_spans = 16;  // a box with fewer spans is only wider, which is safe too
+  if (b.size() > 1 && a.size() * b.size() > max_combinations) return a;
+  constexpr size_t max_spans = 16;  // a box with fewer spans is only wider, which is safe too
   std::vector<Box> combined;
   for (const Box& one : a) {
     for (const Box& other : b) {
       Box& box = combined.emplace_back(one);
-      if (box.size() + other.size() <= most_spans) box.insert(box.end(), other.begin(), other.end());
+      if (box.size() + other.size() <= max_spans) box.insert(box.end(), other.begin(), other.end());
       std::stable_sort(box.begin(), box.end(), [](const Span& x, const Span& y) { return x.low.first < y.low.first; });
     }
   }

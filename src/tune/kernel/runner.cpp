@@ -11,7 +11,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr double least_compile_seconds = 120;
+constexpr double min_compile_seconds = 120;
 
 }  // namespace
 
@@ -43,7 +43,7 @@ void KernelRunner::start_worker() {
   request.set("task", "kernel");
   folder_.emplace(setup.device, setup.backend);
   worker_.emplace(worker_setup_, request, folder_->added_to(mask));
-  if (const KernelReport opened = await(least_compile_seconds, "opening the device"); opened.trial)
+  if (const KernelReport opened = await(min_compile_seconds, "opening the device"); opened.trial)
     throw Error(Failure::machine, opened.trial->reason);
   if (!kernel_.reference) return;
   const Trial trial = carry_out({*kernel_.reference, true});
@@ -59,7 +59,7 @@ void KernelRunner::warn_once(const std::string& warning) {
 
 Trial KernelRunner::carry_out(const KernelOrder& order) {
   worker_->send(encode(order));
-  KernelReport report = await(std::max(least_compile_seconds, job().timeout), "compiling");
+  KernelReport report = await(std::max(min_compile_seconds, job().timeout), "compiling");
   if (!report.trial) report = await(job().timeout, "running");
   if (report.needs_restart) worker_.reset();
   if (report.host_timed) warn_once("the device's timer is missing or wrong, so times include the cost of launching");

@@ -11,7 +11,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr int64_t most_elements = int64_t{1} << 40;
+constexpr int64_t max_elements = int64_t{1} << 40;
 constexpr int64_t longest_side = (int64_t{1} << 32) - 1;
 constexpr int64_t longest_block_side = 1 << 20;
 
@@ -87,7 +87,7 @@ Candidate KernelSection::candidate(const Launcher& launcher, const Value& config
                    scope.sides(launcher.block, "the block", longest_block_side),
                    scope.sides(launcher.cluster, "the cluster", longest_block_side)};
   for (auto* sides : {&result.grid, &result.block, &result.cluster}) sides->resize(sides->empty() ? 0 : 3, 1);
-  if (launcher.shared) result.shared_bytes = scope.whole(*launcher.shared, "the shared memory", 0, most_elements);
+  if (launcher.shared) result.shared_bytes = scope.whole(*launcher.shared, "the shared memory", 0, max_elements);
 
   std::string missing;
   const auto fill = [&](const TextTemplate& text) {
@@ -114,7 +114,7 @@ Candidate KernelSection::candidate(const Launcher& launcher, const Value& config
   for (const ArgumentForm& form : arguments_) {
     Argument& argument = result.arguments.emplace_back(form.fixed);
     if (form.value) argument.value = scope.scalar(*form.value, argument);
-    if (form.count) argument.count = scope.whole(*form.count, "the count of " + argument.label, 1, most_elements);
+    if (form.count) argument.count = scope.whole(*form.count, "the count of " + argument.label, 1, max_elements);
     if (form.fixed.count != 0 && argument.count != form.fixed.count) {
       const std::string& file = (argument.fill && !argument.fill->file.empty() ? argument.fill : argument.expect)->file;
       throw InputError(0,

@@ -7,7 +7,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr int64_t most_values = 100'000;
+constexpr int64_t max_values = 100'000;
 constexpr int max_depth = 8;
 
 // Only outside brackets and quotes.
@@ -46,8 +46,8 @@ class ListReader final : public expr::Scope {
     for (const std::string& term : split_outside(text, "+")) {
       const Value::Array more = read_term(trim(term), depth);
       all.insert(all.end(), more.begin(), more.end());
-      if (std::ssize(all) > most_values)
-        throw InputError(line_, formatted("a parameter may list {} values", most_values));
+      if (std::ssize(all) > max_values)
+        throw InputError(line_, formatted("a parameter may list {} values", max_values));
     }
     return all;
   }
@@ -74,7 +74,7 @@ class ListReader final : public expr::Scope {
       throw InputError(line_, "range() takes up to three numbers within 1e15, and no step of 0");
     Value::Array values;
     for (int64_t value = numbers[0];
-         (numbers[2] > 0 ? value < numbers[1] : value > numbers[1]) && std::ssize(values) <= most_values;
+         (numbers[2] > 0 ? value < numbers[1] : value > numbers[1]) && std::ssize(values) <= max_values;
          value += numbers[2])
       values.emplace_back(value);
     return values;

@@ -10,7 +10,7 @@
 namespace rigfit::tune {
 namespace {
 
-constexpr size_t most_parameters = 64;
+constexpr size_t max_parameters = 64;
 
 // "timeStd (ms)" gives "time", "std" and "ms". Digits are dropped, and with them the ".1" of pandas and R.
 Strings words_of_name(const std::string& name) {
@@ -147,8 +147,8 @@ Columns sort_columns(const CsvTable& table, const Strings& named) {
     if (lowercase(name) == time_column_name) throw InputError(line, "parameters: time_ms is the result");
     if (!seen.contains(name)) throw InputError(line, "parameters: " + unknown_name("column", name, names));
   }
-  if (columns.parameters.size() > most_parameters)
-    throw InputError(line, formatted("the table has more than {} parameters", most_parameters));
+  if (columns.parameters.size() > max_parameters)
+    throw InputError(line, formatted("the table has more than {} parameters", max_parameters));
   while (named.empty() && !columns.parameters.empty() &&
          is_index_of_r(table, columns.parameters, columns.parameters.front())) {
     columns.row_labels.push_back(columns.parameters.front());

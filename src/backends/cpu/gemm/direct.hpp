@@ -13,7 +13,7 @@ class DirectLoops {
  public:
   static void run(const GemmTask& task, const Blocking& blocking) {
     const int64_t width = least(blocking.tile.columns, (task.n + lanes - 1) / lanes * lanes);
-    const int64_t most = most_rows(width / lanes);
+    const int64_t most = max_rows(width / lanes);
     const bool packs = blocking.path == Path::direct_a && task.m > packing_rows;
     for (int64_t k = 0; k < task.k; k += blocking.block_k) {
       const int64_t depth = least(blocking.block_k, task.k - k);
@@ -47,8 +47,8 @@ class DirectLoops {
  private:
   using Floats = typename Set::Floats;
   static constexpr int64_t lanes = sizeof(Floats) / sizeof(float);
-  static constexpr int64_t tallest = 8;                                       // each row takes an address register
-  static constexpr int64_t packing_rows = Set::most_rows(Set::most_vectors);  // fits a panel of any width
+  static constexpr int64_t tallest = 8;                                     // each row takes an address register
+  static constexpr int64_t packing_rows = Set::max_rows(Set::max_vectors);  // fits a panel of any width
 
   struct Work {
     const float* a = nullptr;
@@ -65,8 +65,8 @@ class DirectLoops {
   };
 
   static constexpr int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-  static constexpr int64_t most_rows(int64_t vectors) {
-    return vectors == 1 ? tallest : least(tallest, Set::most_rows(vectors));
+  static constexpr int64_t max_rows(int64_t vectors) {
+    return vectors == 1 ? tallest : least(tallest, Set::max_rows(vectors));
   }
 
   template <int64_t Rows, int64_t Vectors, bool IsRagged, bool Packs = false>
@@ -125,16 +125,16 @@ class DirectLoops {
         packing[0][Vectors - 1] = multiply<Rows, Vectors, false, true>;
         packing[1][Vectors - 1] = multiply<Rows, Vectors, true, true>;
       }
-      if constexpr (Rows < most_rows(Vectors)) {
+      if constexpr (Rows < max_rows(Vectors)) {
         fill<Rows + 1, Vectors>();
-      } else if constexpr (Vectors < Set::most_vectors) {
+      } else if constexpr (Vectors < Set::max_vectors) {
         fill<1, Vectors + 1>();
       }
     }
     constexpr Table() { fill(); }
 
-    void (*functions[2][Set::most_vectors][tallest])(const Work&) = {};
-    void (*packing[2][Set::most_vectors])(const Work&) = {};
+    void (*functions[2][Set::max_vectors][tallest])(const Work&) = {};
+    void (*packing[2][Set::max_vectors])(const Work&) = {};
   };
   static constexpr Table table{};
 };

@@ -15,7 +15,7 @@ class DotLoops {
   static void run(const GemmTask& task, const Blocking& blocking) {
     const int64_t groups = (task.n + widest - 1) / widest;
     const int64_t width = (task.n + groups - 1) / groups;
-    const int64_t most = most_rows(width);
+    const int64_t most = max_rows(width);
     for (int64_t k = 0; k < task.k; k += blocking.block_k) {
       const int64_t depth = least(blocking.block_k, task.k - k);
       const int64_t packed_stride = (depth + lanes - 1) / lanes * lanes;
@@ -44,8 +44,8 @@ class DotLoops {
   using Floats = typename Set::Floats;
   using Four = float __attribute__((vector_size(16)));
   static constexpr int64_t lanes = sizeof(Floats) / sizeof(float);
-  static constexpr int64_t most_sums = Set::most_rows(Set::most_vectors) * Set::most_vectors;
-  static constexpr int64_t widest = most_sums > 12 ? 4 : 3;
+  static constexpr int64_t max_sums = Set::max_rows(Set::max_vectors) * Set::max_vectors;
+  static constexpr int64_t widest = max_sums > 12 ? 4 : 3;
   static constexpr int64_t tallest = 8;
 
   struct Work {
@@ -61,7 +61,7 @@ class DotLoops {
   };
 
   static constexpr int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-  static constexpr int64_t most_rows(int64_t columns) { return least(tallest, most_sums / columns); }
+  static constexpr int64_t max_rows(int64_t columns) { return least(tallest, max_sums / columns); }
 
   // Four rows at a time, so that each store is a vector.
   static const float* transposed(const float* b, const GemmTask& task, int64_t depth, int64_t packed_stride) {
@@ -159,7 +159,7 @@ class DotLoops {
     template <int64_t Rows = 1, int64_t Columns = 1>
     constexpr void fill() {
       functions[Columns - 1][Rows - 1] = multiply<Rows, Columns>;
-      if constexpr (Rows < most_rows(Columns)) {
+      if constexpr (Rows < max_rows(Columns)) {
         fill<Rows + 1, Columns>();
       } else if constexpr (Columns < widest) {
         fill<1, Columns + 1>();

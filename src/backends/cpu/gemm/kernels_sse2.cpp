@@ -9,8 +9,8 @@ struct Fp32 {
   using Floats = float __attribute__((vector_size(16)));
   using Element = float;
   static constexpr int64_t depth = 1;
-  static constexpr int64_t most_vectors = 4;
-  static constexpr int64_t most_rows(int64_t vectors) { return vectors <= 2 ? 4 : 6 - vectors; }
+  static constexpr int64_t max_vectors = 4;
+  static constexpr int64_t max_rows(int64_t vectors) { return vectors <= 2 ? 4 : 6 - vectors; }
 
   static Floats splat(const float* word) { return _mm_set1_ps(*word); }
   static Floats multiply_add(Floats sums, Floats a, Floats b) { return sums + a * b; }

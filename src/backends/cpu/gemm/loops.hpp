@@ -125,8 +125,8 @@ class GemmLoops {
       return kernel(
           {a, b, tile_.columns, b_at(0, column), task_.b_stride, words_, c, task_.c_stride, k_ > 0, &ahead, pace});
     }
-    constexpr int64_t widest = Set::most_vectors * lanes;
-    alignas(line_bytes) float whole[Set::most_rows(1) * widest];
+    constexpr int64_t widest = Set::max_vectors * lanes;
+    alignas(line_bytes) float whole[Set::max_rows(1) * widest];
     kernel({a, b, tile_.columns, nullptr, 0, words_, whole, widest, false, &ahead, pace});
     for (int64_t i = 0; i < rows; ++i, c += task_.c_stride) {
       for (int64_t j = 0; j < columns; ++j) c[j] = k_ > 0 ? c[j] + whole[i * widest + j] : whole[i * widest + j];

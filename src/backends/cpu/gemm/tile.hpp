@@ -5,8 +5,8 @@
 // The innermost loop. Everything is a template over a type that is private to one instruction set's file, so no code is
 // shared between them.
 //
-// `Set` has: `Floats`, a vector; `Element`, of A and B; `depth`, the elements in a packed 32-bit word; `most_vectors`
-// and `most_rows(vectors)` of a tile; `splat(word)`; `multiply_add(sums, a, b)`; and `words(first, second)`, a vector
+// `Set` has: `Floats`, a vector; `Element`, of A and B; `depth`, the elements in a packed 32-bit word; `max_vectors`
+// and `max_rows(vectors)` of a tile; `splat(word)`; `multiply_add(sums, a, b)`; and `words(first, second)`, a vector
 // of packed words from as many elements of `depth` rows.
 namespace rigfit::cpu {
 
@@ -125,15 +125,15 @@ struct TileTable {
   template <int64_t Rows = 1, int64_t Vectors = 1>
   constexpr void fill() {
     functions[Vectors - 1][Rows - 1] = multiply_tile<Set, Rows, Vectors, Packs>;
-    if constexpr (Rows < Set::most_rows(Vectors)) {
+    if constexpr (Rows < Set::max_rows(Vectors)) {
       fill<Rows + 1, Vectors>();
-    } else if constexpr (Vectors < Set::most_vectors) {
+    } else if constexpr (Vectors < Set::max_vectors) {
       fill<1, Vectors + 1>();
     }
   }
   constexpr TileTable() { fill(); }
 
-  Function functions[Set::most_vectors][Set::most_rows(1)] = {};
+  Function functions[Set::max_vectors][Set::max_rows(1)] = {};
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
