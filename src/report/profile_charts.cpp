@@ -129,13 +129,14 @@ Markup sensor_chart(const std::vector<Series>& all, const std::string& title, co
     }
     if (trace.marks.empty()) continue;
     const auto sensors = series.profile->sensors.find(series.device);
-    if (sensors == series.profile->sensors.end()) continue;
-    for (const Sensor& sensor : sensors->second) {
-      if (sensor.name == name_of(limit) && sensor.value)
-        chart.traces.push_back({"",
-                                colour,
-                                Style::dashes,
-                                {{trace.marks.front().x, *sensor.value}, {trace.marks.back().x, *sensor.value}}});
+    if (sensors != series.profile->sensors.end()) {
+      for (const Sensor& sensor : sensors->second) {
+        if (sensor.name == name_of(limit) && sensor.value)
+          chart.traces.push_back({"",
+                                  colour,
+                                  Style::dashes,
+                                  {{trace.marks.front().x, *sensor.value}, {trace.marks.back().x, *sensor.value}}});
+      }
     }
     chart.traces.push_back(std::move(trace));
   }
