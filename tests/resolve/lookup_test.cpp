@@ -129,7 +129,7 @@ TEST_F(Tuned, OtherHardwareAnotherBackEndOrASavedHostGetsNone) {
   EXPECT_EQ(chat({"--backend", "vulkan"}).at("values").at("threads"), Value(1));
   EXPECT_EQ(chat({"--host", folder.write("h.json", json_document(encode(host)))}).at("values").at("threads"), Value(1));
   use_machine("t4");
-  EXPECT_THAT(skipped(chat({"--explain"})), ElementsAre(HasSubstr("tuned where name is \"NVIDIA L4\"")));
+  EXPECT_THAT(skipped(chat({"--explain", "--fresh"})), ElementsAre(HasSubstr("tuned where name is \"NVIDIA L4\"")));
 }
 
 TEST_F(Tuned, AStaleResultNamesWhatChanged) {
