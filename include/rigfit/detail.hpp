@@ -120,9 +120,11 @@ inline Table resolve_options(const ResolveOptions& options) {
 }
 
 inline Table tune_job_options(const TuneJobOptions& options) {
-  return {{"budget", given(options.budget)}, {"seed", given(options.seed)},   {"prior", given(options.prior)},
-          {"context", options.context},      {"device", options.device},      {"backend", given(options.backend)},
-          {"fresh", options.fresh},          {"share", given(options.share)}, {"lease", given(options.lease)},
+  return {{"budget", given(options.budget)}, {"seed", given(options.seed)},
+          {"prior", given(options.prior)},   {"context", options.context},
+          {"device", options.device},        {"backend", given(options.backend)},
+          {"fresh", options.fresh},          {"share", given(options.share)},
+          {"lease", given(options.lease)},   {"parameters", given(options.parameters)},
           {"out", given(options.out)}};
 }
 

@@ -96,6 +96,23 @@ struct VideoEngines : Record {
   std::optional<bool> session_limit_reached = optional_at<bool>("session_limit_reached");
 };
 
+// A row of rigfit's table of GPU architectures; docs/hardware.md describes its nested tables.
+struct Architecture : Record {
+  using Record::Record;
+
+  std::string name = at<std::string>("name");
+  std::string family = at<std::string>("family");
+  std::string unit = at<std::string>("unit");
+  std::string origin = at<std::string>("origin");
+  Value limits = fields["limits"];
+  std::optional<std::int64_t> shared_banks = optional_at<std::int64_t>("shared_banks");
+  Value vector_rates = fields["vector_rates"];
+  Value matrix = fields["matrix"];
+  Value ray_tracing = fields["ray_tracing"];
+  Value encoder_generation = fields["encoder_generation"];
+  Value decoder_generation = fields["decoder_generation"];
+};
+
 struct Device : Record {
   using Record::Record;
 
@@ -143,7 +160,7 @@ struct Device : Record {
   std::vector<std::string> tiers = list_at<std::string>("tiers");
   std::map<std::string, std::string> sources = map_at<std::string>("sources");
   Value raw = fields["raw"];
-  Value architecture = fields["architecture"];  // its row of rigfit's table
+  std::optional<Architecture> architecture = optional_at<Architecture>("architecture");
 };
 
 struct Host : Document {

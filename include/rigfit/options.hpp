@@ -101,6 +101,7 @@ struct TuneJobOptions {
   std::string share = {};
   std::optional<double> lease = {};
   std::string out = {};
+  std::string parameters = {};  // of a replayed table: its columns, apart by commas
 };
 
 struct TuneJob {

@@ -12,9 +12,12 @@ FUNCTION void copy_async(u32 to, const void* from, int bytes) {
 FUNCTION void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 #define WAIT_FOR_COPIES(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
 
-#define LOAD_MATRICES(op, r, address)                                                                                  \
-  asm volatile(op " {%0, %1, %2, %3}, [%4];" : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(address) : "memor" \
-                                                                                                               "y")
+#define LOAD_MATRICES(op, r, address)                           \
+  asm volatile(op " {%0, %1, %2, %3}, [%4];"                    \
+               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) \
+               : "r"(address)                                   \
+               : "memor"                                        \
+                 "y")
 #define MMA_K16(op, d, a, b)                                                         \
   asm volatile(op " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
                : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                      \

@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from typing import Union
 
 from ._errors import InputError, NotFound
 from ._native import Handle, LongCall, Progress, as_json, as_path, call, fields_of, library
 from ._records import Host, Occupancy, Profile, Selection, Settings, build, host_from, profile_from, settings_from
 
+# A host, a profile, whose figures settings then see, or the file of either.
+Machine = Union[Host, Profile, str, "os.PathLike[str]"]
 
-def handle_of(host: Host | None) -> Handle | None:
-    return None if host is None else host._handle
+
+def handle_of(host: Machine | None) -> Handle | None:
+    if host is None:
+        return None
+    if isinstance(host, Profile):
+        return host.host._handle
+    return host._handle if isinstance(host, Host) else load_host(host)._handle
 
 
 def device_text(device: str | int | None) -> str | None:
     return None if device is None else str(device)
 
 
-def listed(items: str | Iterable[str | int]) -> list[str]:
-    return [items] if isinstance(items, str) else [str(item) for item in items]
+def listed(items: str | int | Iterable[str | int]) -> list[str]:
+    return [str(items)] if isinstance(items, (str, int)) else [str(item) for item in items]
 
 
 def version() -> str:
@@ -57,7 +65,7 @@ def load_profile(path: str | os.PathLike[str]) -> Profile:
     return profile_from(call("load_profile", as_path(path)))
 
 
-def saved_profile(*, host: Host | None = None) -> Profile | None:
+def saved_profile(*, host: Machine | None = None) -> Profile | None:
     """The stored figures that still hold for this machine, if any."""
     handle = handle_of(host or probe())
     try:
@@ -69,7 +77,7 @@ def saved_profile(*, host: Host | None = None) -> Profile | None:
 def select(
     manifest: str | os.PathLike[str],
     *,
-    host: Host | None = None,
+    host: Machine | None = None,
     prefer: str | None = None,
     device: str | int | None = None,
     expect_version: str | None = None,
@@ -85,7 +93,7 @@ def select(
 def resolve(
     settings: str | os.PathLike[str],
     *,
-    host: Host | None = None,
+    host: Machine | None = None,
     context: Mapping[str, object] | None = None,
     set: Mapping[str, object] | None = None,
     device: str | int | None = None,
@@ -107,7 +115,7 @@ def resolve(
 
 def profile(
     *,
-    host: Host | None = None,
+    host: Machine | None = None,
     only: str | Iterable[str] = (),
     backends: str | Iterable[str] = (),
     devices: str | Iterable[str | int] = (),

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Union
 
-from ._calls import device_text, handle_of, listed
+from ._calls import Machine, device_text, handle_of, listed
 from ._errors import InputError
 from ._findings import (
     CheckReport,
@@ -48,7 +48,7 @@ def sources(records: Sources) -> list[object]:
 
 
 def perform(
-    operation: str, options: Mapping[str, object], host: Host | None = None, call: LongCall | None = None
+    operation: str, options: Mapping[str, object], host: Machine | None = None, call: LongCall | None = None
 ) -> Handle:
     return (call or LongCall()).run("run", operation.encode(), handle_of(host), as_json(options))
 
@@ -110,7 +110,7 @@ def promote(records: Sources, out: Path | None = None, *, redact: bool = False) 
 def tune_job(
     path: Path | Mapping[str, Any],
     *,
-    host: Host | None = None,
+    host: Machine | None = None,
     budget: int | None = None,
     seed: int | None = None,
     prior: Source | None = None,
@@ -180,7 +180,7 @@ def remove_tuned(app_or_id: str) -> TunedList:
 
 
 def sensors(
-    *, devices: str | Iterable[str | int] = (), timeout: float | None = None, sysroot: Path | None = None
+    *, devices: str | int | Iterable[str | int] = (), timeout: float | None = None, sysroot: Path | None = None
 ) -> SensorList:
     """Each device's sensors, and why others are missing. It watches them for 2.5 s."""
     options = {"devices": listed(devices), "timeout": timeout, "sysroot": path_text(sysroot)}
@@ -190,7 +190,7 @@ def sensors(
 def monitor(
     on_reading: Callable[[Reading], object],
     *,
-    devices: str | Iterable[str | int] = (),
+    devices: str | int | Iterable[str | int] = (),
     interval: float | None = None,
     count: int | None = None,
     cancelled: Callable[[], bool] | None = None,
@@ -205,7 +205,7 @@ def prepare_command(
     settings: Path,
     command: Iterable[Path],
     *,
-    host: Host | None = None,
+    host: Machine | None = None,
     context: Mapping[str, object] | None = None,
     set: Mapping[str, object] | None = None,
     device: str | int | None = None,

@@ -11,8 +11,12 @@ namespace {
 // Paths and the host's name may be any bytes, but callers are promised UTF-8.
 void repair_texts(Value& value) {
   if (value.is_text() && !rigfit::is_valid_utf8(value.text())) value = rigfit::replace_invalid_utf8(value.text());
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) repair_texts(value.items()[i]);
-  for (size_t i = 0; value.is_object() && i < value.members().size(); ++i) repair_texts(value.members()[i].value);
+  if (value.is_array()) {
+    for (Value& item : value.items()) repair_texts(item);
+  }
+  if (value.is_object()) {
+    for (Value::Member& member : value.members()) repair_texts(member.value);
+  }
 }
 
 const Value& inside(const rigfit_value* handle) {

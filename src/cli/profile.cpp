@@ -52,7 +52,8 @@ ExitCode answer_profile(ProfileArguments& arguments, Console& console) {
 Command profile_command(Console& console) {
   return make_command(
       "profile", "Measure this machine's devices, save the profile and summarise it", console,
-      {console.json_option("Print the profile as JSON"), console.quiet_option(), console.redact_option()}, answer_profile);
+      {console.json_option("Print the profile as JSON"), console.quiet_option(), console.redact_option()},
+      answer_profile);
 }
 
 }  // namespace rigfit::cli

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t primitive_count = 4096;
 constexpr int64_t ray_count = 4096;
 constexpr int64_t ray_groups_per_unit = 16;   // rays differ in length, and many groups even that out
-constexpr int64_t max_turns = 4096;           // bounds the reference's cost
+constexpr int64_t max_traces = 4096;          // bounds the reference's cost
 constexpr int64_t loop_turns_per_ray = 2048;  // a CPU driver's traversal counts against its loop limit
 
 void check_hits(const KnownRays& known, const std::vector<Hits>& found, int64_t turns) {
@@ -54,7 +54,7 @@ void ray_rate(Bench& bench, Primitive primitive) {
   };
 
   const int64_t turns =
-      bench.calibrated(run, std::min(max_turns, bench.capabilities().max_loop_turns / loop_turns_per_ray));
+      bench.calibrated(run, std::min(max_traces, bench.capabilities().max_loop_turns / loop_turns_per_ray));
   poison(*hits, 0, groups * group_bytes);
   Measurement figure = bench.measure(run, turns, static_cast<double>(groups * group_size));
   check_hits(known, read_values<Hits>(*hits, 0, groups * group_size), turns);

@@ -10,7 +10,7 @@ namespace rigfit {
 namespace {
 
 constexpr int usual_rounds = 5;             // the fewest of which a disturbed pair is a minority
-constexpr int max_rounds = 9;               // from here on, the interval leaves out the two extremes
+constexpr int max_rounds_of_a_figure = 9;   // from here on, the interval leaves out the two extremes
 constexpr double min_round_seconds = 0.05;  // the kernel's counts cannot show other programs in less
 
 bool is_asked_for(const Benchmark& benchmark, const Plan& plan) {
@@ -98,7 +98,7 @@ bool Schedule::is_due(const Entry& entry) const {
 }
 
 void Schedule::choose_step(bool starts_round) {
-  for (; round_ < max_rounds; ++round_, position_ = 0, starts_round = true) {
+  for (; round_ < max_rounds_of_a_figure; ++round_, position_ = 0, starts_round = true) {
     for (; position_ < entries_.size(); ++position_) {
       const Entry& entry = entries_[position_];
       if (!is_due(entry)) continue;
@@ -139,7 +139,7 @@ int64_t Schedule::steps_planned() const {
 }
 
 Strings Schedule::end_rounds() {
-  round_ = max_rounds;
+  round_ = max_rounds_of_a_figure;
   choose_problem();
   Strings unstarted;
   for (const Entry& entry : entries_) {

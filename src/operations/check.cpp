@@ -137,6 +137,7 @@ CheckResult run(const CheckRequest& request, Session& session) {
   const auto& hosts = request.hosts_folder;
   if (hosts && !is_folder(*hosts))
     throw InputError(0, formatted("{}: '{}' is not a folder", session.option("hosts"), *hosts));
+  if (hosts) session.redaction->hide_names_of(list_folder(*hosts));
   CheckResult result;
   result.report.stamp = Stamp::now();
   for (const std::string& file : request.files) {
@@ -153,7 +154,7 @@ CheckResult run(const CheckRequest& request, Session& session) {
     checked.kind = report.kind;
     checked.problems = findings_of(report.findings.problems);
     checked.warnings = findings_of(report.findings.warnings);
-    checked.hosts = std::move(report.hosts);
+    for (auto& [name, settings] : report.hosts) checked.hosts[session.redaction->text(name)] = std::move(settings);
   }
   result.report = decoded<CheckReport>(without_secrets(encode(result.report)));
   return result;

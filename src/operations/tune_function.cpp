@@ -25,7 +25,7 @@ class FunctionRunner final : public tune::Runner {
     return {config, estimate_median(figures).median};
   }
 
-  Trial rerun(const Value& config, const std::string& /*contest*/, int64_t /*ordinal*/) override {
+  Trial rerun(const Value& config, const std::string& /*confirmation*/, int64_t /*ordinal*/) override {
     return run_once(config);
   }
 

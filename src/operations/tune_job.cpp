@@ -46,6 +46,7 @@ Tuning replay(const std::string& path, const TuneJobRequest& request, Session& s
   options.prior = prior_for(request, Value::Object{});
   options.is_noisy = false;
   options.warn = session.warner();
+  options.progress = [&](const tune::Progress& /*now*/) { session.stop_if_cancelled(); };
   Tuning tuning = run_tuning(table.space(), table, options);
   tuning.job = file_name_of(path);
   tuning.unit = "s";
@@ -60,6 +61,11 @@ class JobTuner {
     Strings warnings;
     document_ = job.fields ? *job.fields : tune::load_job_document(file_, warnings);
     session.warn_all(warnings);
+    if (!job.fields) return;
+    // A file's name would stand in for both.
+    if (document_.find("app") == nullptr && document_.find("name") == nullptr)
+      throw InputError(0, "a job that has no file needs an 'app', under which its result is stored", job.name);
+    if (document_.find("name") == nullptr) document_.set("name", "job");
   }
 
   void run(TuneJobResult& result) {

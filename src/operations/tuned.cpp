@@ -48,7 +48,9 @@ TunedList run(const TunedRequest& request, Session& session) {
   session.warn_all(warnings);
   const std::vector<TunedResult> results = chosen_results(std::move(all), request.names);
 
-  const SharedMachine machine = request.remove || results.empty() ? nullptr : find_machine({}, session);
+  // Not the saved host, since a job's constraints may read the free memory.
+  const SharedMachine machine =
+      request.remove || results.empty() ? nullptr : live_machine({}, session, "given results");
   Freshness freshness({}, FileHashes(folder, session.warner(), session.canceller()));
   TunedList list;
   list.stamp = Stamp::now();

@@ -135,7 +135,9 @@ void Redactor::learn_text(const std::string& key, const std::string& text) {
 }
 
 void Redactor::learn(const Value& record) {
-  for (size_t i = 0; record.is_array() && i < record.items().size(); ++i) learn(record.items()[i]);
+  if (record.is_array()) {
+    for (const Value& item : record.items()) learn(item);
+  }
   if (record.is_text()) learn_text("", record.text());
   if (!record.is_object()) return;
   // A host's devices are numbered by their place, as --device counts them.
@@ -226,8 +228,9 @@ std::string Redactor::redacted_text(const std::string& text) const {
 void Redactor::scrub(Value& value, bool may_hold_names, bool has_users_keys) const {
   if (value.is_text())
     value = may_hold_names ? redacted_text(value.text()) : without_paths(without_identifiers(value.text()));
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i)
-    scrub(value.items()[i], may_hold_names, has_users_keys);
+  if (value.is_array()) {
+    for (Value& item : value.items()) scrub(item, may_hold_names, has_users_keys);
+  }
   if (!value.is_object()) return;
   std::erase_if(value.members(), [&](const Value::Member& member) {
     return !has_users_keys && (member.key == "hostname" || is_identifier_key(member.key));

@@ -7,8 +7,8 @@
 
 namespace rigfit {
 
-std::string measured_winner(const std::string& app, const Host& host, const std::string& device_choice,
-                            const std::string& store_folder, const Caller& caller, Strings& warnings) {
+MeasuredWinner measured_winner(const std::string& app, const Host& host, const std::string& device_choice,
+                               const std::string& store_folder, const Caller& caller, Strings& warnings) {
   if (app.empty()) return {};
   const Device& device =
       device_choice.empty() || device_choice == "all" ? host.default_device() : host.pick(device_choice);
@@ -19,7 +19,7 @@ std::string measured_winner(const std::string& app, const Host& host, const std:
     std::erase_if(results, [](const TunedResult& result) { return result.runtime.empty(); });
     Freshness freshness(caller, FileHashes(store_folder, {}, {}));
     for (const JudgedResult& judged : freshness.judge(results, host, facts)) {
-      if (judged.serves()) return judged.result->runtime;
+      if (judged.serves()) return {judged.result->runtime, facts.read_by_jobs.free_memory};
       if (!judged.changes.empty())
         warnings.push_back("the tuned choice of " + judged.result->runtime +
                            " is stale: " + join(judged.changes, "; "));

@@ -50,8 +50,8 @@ Trial JournaledRunner::run(const Value& config, std::optional<double> best) {
   return trial;
 }
 
-Trial JournaledRunner::rerun(const Value& config, const std::string& contest, int64_t ordinal) {
-  const std::string key = formatted("{}/{}/{}", key_of(config), contest, ordinal);
+Trial JournaledRunner::rerun(const Value& config, const std::string& confirmation, int64_t ordinal) {
+  const std::string key = formatted("{}/{}/{}", key_of(config), confirmation, ordinal);
   if (journal_.find(key) == nullptr) journal_.add(key, attempt_in_turn(config, std::nullopt, false));
   return *journal_.find(key);
 }

@@ -23,7 +23,7 @@ class JournaledRunner : public Runner {
   explicit JournaledRunner(const RunnerSetup& setup) : job_(setup.job), journal_(setup.journal), setup_(setup) {}
 
   Trial run(const Value& config, std::optional<double> best) final;
-  Trial rerun(const Value& config, const std::string& contest, int64_t ordinal) final;
+  Trial rerun(const Value& config, const std::string& confirmation, int64_t ordinal) final;
   [[nodiscard]] std::vector<Trial> finished() const final;
 
  protected:

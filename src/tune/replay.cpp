@@ -123,8 +123,8 @@ Replay::Replay(const std::string& path, const Strings& parameters) {
     if (parameters.empty()) refuse_doubtful_parameters(table, columns);
     const std::string ignored = join(left_out(table, columns), ", ");
     if (parameters.empty() && !ignored.empty())
-      warnings_.push_back(
-          formatted("{}: these columns are taken for no parameters: {}; --parameters chooses others", path, ignored));
+      warnings_.push_back(formatted(
+          "{}: these columns are taken for no parameters: {}; the option 'parameters' chooses others", path, ignored));
     if (!summaries.empty())
       warnings_.push_back(formatted("{}:{}: {} left out", path, summaries.front(),
                                     summaries.size() == 1
@@ -148,7 +148,9 @@ Replay::Replay(const std::string& path, const Strings& parameters) {
           throw InputError(
               table.rows[row].line,
               "an earlier row has this configuration, with another time; keep one row for each" +
-                  (ignored.empty() ? "" : ", or choose the columns with --parameters (left out: " + ignored + ")"));
+                  (ignored.empty()
+                       ? ""
+                       : ", or choose the columns with the option 'parameters' (left out: " + ignored + ")"));
         continue;
       }
       rows.push_back(std::move(points[row]));

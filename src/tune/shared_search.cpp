@@ -19,8 +19,8 @@ class Finals final : public Runner {
   Finals(Runner& own, std::vector<Trial> trials) : own_(own), trials_(std::move(trials)) {}
 
   Trial run(const Value& /*baseline*/, std::optional<double> /*best*/) override { return trials_.front(); }
-  Trial rerun(const Value& config, const std::string& contest, int64_t ordinal) override {
-    return own_.rerun(config, contest, ordinal);
+  Trial rerun(const Value& config, const std::string& confirmation, int64_t ordinal) override {
+    return own_.rerun(config, confirmation, ordinal);
   }
   [[nodiscard]] std::vector<Trial> finished() const override { return trials_; }
 

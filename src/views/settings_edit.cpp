@@ -59,10 +59,12 @@ class StoredLines {
 
 int last_line_of(const Value& value) {
   int last = value.line();
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i)
-    last = std::max(last, last_line_of(value.items()[i]));
-  for (size_t i = 0; value.is_object() && i < value.members().size(); ++i)
-    last = std::max(last, last_line_of(value.members()[i].value));
+  if (value.is_array()) {
+    for (const Value& item : value.items()) last = std::max(last, last_line_of(item));
+  }
+  if (value.is_object()) {
+    for (const Value::Member& member : value.members()) last = std::max(last, last_line_of(member.value));
+  }
   return last;
 }
 

@@ -13,7 +13,9 @@ std::string toml_value(const Value& value) {
   if (value.is_text()) return join(split(json_line(value), '\x7f'), "\\u007f");
   if (!value.is_array() && !value.is_object()) return json_line(value);
   Strings parts;
-  for (size_t i = 0; value.is_array() && i < value.items().size(); ++i) parts.push_back(toml_value(value.items()[i]));
+  if (value.is_array()) {
+    for (const Value& item : value.items()) parts.push_back(toml_value(item));
+  }
   if (value.is_array()) return "[" + join(parts, ", ") + "]";
   for (const auto& [key, member] : value.members()) parts.push_back(toml_value(key) + " = " + toml_value(member));
   return "{" + join(parts, ", ") + "}";

@@ -124,6 +124,28 @@ class Library(Questions):
         for fields in (self.record("resolve", "demo"), rigfit.resolve("demo").fields):
             self.assertNotEqual(fields["values"].get("rate"), 3)
 
+    def test_select_and_the_list_see_free_memory_also_with_a_saved_host(self):
+        runtimes = "".join(f"[[runtime]]\nid = '{name}'\nbackend = 'cpu'\n" for name in "ab")
+        self.write("m.toml", "app = 'demo'\n" + runtimes)
+        job = "app = 'demo'\nspace.build = { manifest = 'm.toml' }\ncommand.run = ['sh', '-c', 'test {build} = a && echo 2 || echo 1']\n"
+        job += "metric.regex = '(.)'\nsearch.constraints = ['build == \"a\" or free_memory_bytes > LEAST']\n"
+        self.rigfit("tune", self.write("job.toml", job.replace("LEAST", "1")))
+        self.assertEqual(rigfit.select("m.toml").selected, "b")
+        self.write("job.toml", job.replace("LEAST", "1e15"))
+        self.assertEqual(self.record("select", "m.toml")["selected"], "a")
+        self.assertRegex(rigfit.tuned().results[0].state, "^stale")
+
+    def test_a_host_may_be_a_file_and_a_job_without_one_needs_an_app(self):
+        self.assertEqual(rigfit.resolve("speakrs.toml", host="h100.json").fields["identity"]["arch"], "sm_90")
+        with self.assertRaisesRegex(rigfit.InputError, "needs an 'app'"):
+            rigfit.tune_job({"space": {"n": [1]}, "command": {"run": ["true"]}})
+
+    def test_the_names_of_hosts_are_redacted_from_a_check(self):
+        self.write("nodes/secretnode.json", machine())
+        for words in ([], ["--json"]):
+            printed = self.rigfit("check", "speakrs.toml", "--hosts", "nodes", "--redact", *words).stdout
+            self.assertEqual(("secretnode" in printed, "<file 1>" in printed), (False, True))
+
     def test_a_card_is_busy_by_its_load_when_it_is_measured_and_not_when_it_was_probed(self):
         self.use_small_card()
         os.environ.pop("CUDA_VISIBLE_DEVICES")

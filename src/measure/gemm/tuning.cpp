@@ -41,7 +41,7 @@ class Trials final : public tune::Runner {
     return trial;
   }
 
-  Trial rerun(const Value& config, const std::string& /*contest*/, int64_t /*ordinal*/) override {
+  Trial rerun(const Value& config, const std::string& /*confirmation*/, int64_t /*ordinal*/) override {
     return attempt(config, [&] { return time_of(std::nullopt); });
   }
 

@@ -24,16 +24,19 @@ SelectResult run(const SelectRequest& request, Session& session) {
   manifest.abi = request.expected_abi.value_or(manifest.abi);
   const SharedMachine machine = find_machine(request.host, session);
   SelectResult result;
-  result.host = with_slice_shown(machine->host, request.device);
-  session.redaction->learn(result.host);
-
   Strings warnings;
-  std::string winner;
-  if (const auto store = machine->store_folder()) {
+  const auto find_winner = [&](const Machine& on) {
+    result.host = with_slice_shown(on.host, request.device);
+    warnings.clear();
+    const auto store = on.store_folder();
     const Caller caller{.command = session.application(), .settings_file = request.manifest};
-    winner = measured_winner(manifest.app, result.host, request.device, *store, caller, warnings);
-  }
-  result.selection = select_runtime(manifest, result.host, {request.prefer, request.device, winner});
+    return store ? measured_winner(manifest.app, result.host, request.device, *store, caller, warnings)
+                 : MeasuredWinner{};
+  };
+  MeasuredWinner winner = find_winner(*machine);
+  if (winner.needs_free_memory && machine->was_saved) winner = find_winner(*probed_again(machine, session));
+  session.redaction->learn(result.host);
+  result.selection = select_runtime(manifest, result.host, {request.prefer, request.device, winner.runtime});
   result.selection.warnings.insert(result.selection.warnings.begin(), warnings.begin(), warnings.end());
   session.warn_all(result.selection.warnings);
   return result;

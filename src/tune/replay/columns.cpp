@@ -157,7 +157,7 @@ Columns sort_columns(const CsvTable& table, const Strings& named) {
   if (columns.parameters.empty())
     throw InputError(line,
                      "the table has no parameter: each column but time_ms is taken for a row label or a result; "
-                     "give a parameter's column a name, or choose it with --parameters");
+                     "give a parameter's column a name, or choose it with the option 'parameters'");
   return columns;
 }
 
@@ -181,8 +181,8 @@ void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns) {
     }
   }
   if (!doubts.empty())
-    throw InputError(table.header.line, formatted("{}; name the parameters, as in --parameters {}", join(doubts, "; "),
-                                                  sure.empty() ? "A,B" : join(sure, ",")));
+    throw InputError(table.header.line, formatted("{}; name the parameters, with the option 'parameters': {}",
+                                                  join(doubts, "; "), sure.empty() ? "A,B" : join(sure, ",")));
 }
 
 }  // namespace rigfit::tune
