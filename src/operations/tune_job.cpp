@@ -38,7 +38,8 @@ std::optional<Tuning> prior_for(const TuneJobRequest& request, const Value& cont
 }
 
 Tuning replay(const std::string& path, const TuneJobRequest& request, Session& session) {
-  tune::Replay table(path, request.parameters ? split(*request.parameters, ',') : Strings{});
+  tune::Replay table(path, request.parameters ? split(*request.parameters, ',') : Strings{},
+                     session.option("parameters"));
   session.warn_all(table.warnings());
   tune::TuneOptions options;
   options.budget = request.budget.value_or(options.budget);

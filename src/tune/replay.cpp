@@ -113,18 +113,18 @@ Strings left_out(const CsvTable& table, const Columns& columns) {
 
 }  // namespace
 
-Replay::Replay(const std::string& path, const Strings& parameters) {
+Replay::Replay(const std::string& path, const Strings& parameters, const std::string& option) {
   in_file(path, [&] {
     CsvTable table = read_table(path);
-    const Columns columns = sort_columns(table, parameters);
+    const Columns columns = sort_columns(table, parameters, option);
     const std::vector<int> summaries = remove_summary_rows(table, columns);
     if (table.rows.empty())
       throw InputError(table.header.line, summaries.empty() ? "the table has no rows" : "the table has only summaries");
-    if (parameters.empty()) refuse_doubtful_parameters(table, columns);
+    if (parameters.empty()) refuse_doubtful_parameters(table, columns, option);
     const std::string ignored = join(left_out(table, columns), ", ");
     if (parameters.empty() && !ignored.empty())
-      warnings_.push_back(formatted(
-          "{}: these columns are taken for no parameters: {}; the option 'parameters' chooses others", path, ignored));
+      warnings_.push_back(
+          formatted("{}: these columns are taken for no parameters: {}; {} chooses others", path, ignored, option));
     if (!summaries.empty())
       warnings_.push_back(formatted("{}:{}: {} left out", path, summaries.front(),
                                     summaries.size() == 1
@@ -148,9 +148,8 @@ Replay::Replay(const std::string& path, const Strings& parameters) {
           throw InputError(
               table.rows[row].line,
               "an earlier row has this configuration, with another time; keep one row for each" +
-                  (ignored.empty()
-                       ? ""
-                       : ", or choose the columns with the option 'parameters' (left out: " + ignored + ")"));
+                  (ignored.empty() ? ""
+                                   : formatted(", or choose the columns with {} (left out: {})", option, ignored)));
         continue;
       }
       rows.push_back(std::move(points[row]));

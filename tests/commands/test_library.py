@@ -127,7 +127,8 @@ class Library(Questions):
     def test_select_and_the_list_see_free_memory_also_with_a_saved_host(self):
         runtimes = "".join(f"[[runtime]]\nid = '{name}'\nbackend = 'cpu'\n" for name in "ab")
         self.write("m.toml", "app = 'demo'\n" + runtimes)
-        job = "app = 'demo'\nspace.build = { manifest = 'm.toml' }\ncommand.run = ['sh', '-c', 'test {build} = a && echo 2 || echo 1']\n"
+        job = "app = 'demo'\nspace.build = { manifest = 'm.toml' }\n"
+        job += "command.run = ['sh', '-c', 'test {build} = a && echo 2 || echo 1']\n"
         job += "metric.regex = '(.)'\nsearch.constraints = ['build == \"a\" or free_memory_bytes > LEAST']\n"
         self.rigfit("tune", self.write("job.toml", job.replace("LEAST", "1")))
         self.assertEqual(rigfit.select("m.toml").selected, "b")

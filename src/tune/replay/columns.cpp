@@ -125,7 +125,7 @@ std::string why_doubtful(const CsvTable& table, const Columns& columns, size_t c
 
 }  // namespace
 
-Columns sort_columns(const CsvTable& table, const Strings& named) {
+Columns sort_columns(const CsvTable& table, const Strings& named, const std::string& option) {
   const Strings& names = table.header.cells;
   const int line = table.header.line;
   Columns columns;
@@ -144,8 +144,8 @@ Columns sort_columns(const CsvTable& table, const Strings& named) {
     }
   }
   for (const std::string& name : named) {
-    if (lowercase(name) == time_column_name) throw InputError(line, "parameters: time_ms is the result");
-    if (!seen.contains(name)) throw InputError(line, "parameters: " + unknown_name("column", name, names));
+    if (lowercase(name) == time_column_name) throw InputError(line, option + ": time_ms is the result");
+    if (!seen.contains(name)) throw InputError(line, option + ": " + unknown_name("column", name, names));
   }
   if (columns.parameters.size() > max_parameters)
     throw InputError(line, formatted("the table has more than {} parameters", max_parameters));
@@ -157,11 +157,12 @@ Columns sort_columns(const CsvTable& table, const Strings& named) {
   if (columns.parameters.empty())
     throw InputError(line,
                      "the table has no parameter: each column but time_ms is taken for a row label or a result; "
-                     "give a parameter's column a name, or choose it with the option 'parameters'");
+                     "give a parameter's column a name, or choose it with " +
+                         option);
   return columns;
 }
 
-void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns) {
+void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns, const std::string& option) {
   std::vector<Spread> spreads;
   for (const size_t column : columns.parameters) spreads.push_back(spread_of(table, column));
   const auto varies = [&](const Spread& spread) {
@@ -181,8 +182,8 @@ void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns) {
     }
   }
   if (!doubts.empty())
-    throw InputError(table.header.line, formatted("{}; name the parameters, with the option 'parameters': {}",
-                                                  join(doubts, "; "), sure.empty() ? "A,B" : join(sure, ",")));
+    throw InputError(table.header.line, formatted("{}; name the parameters, as in {} {}", join(doubts, "; "), option,
+                                                  sure.empty() ? "A,B" : join(sure, ",")));
 }
 
 }  // namespace rigfit::tune

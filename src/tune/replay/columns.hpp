@@ -16,9 +16,9 @@ struct Columns {
 
 // By the names of the columns, unless the user has `named` the parameters. Every row must be as wide as the header.
 // Throws InputError.
-Columns sort_columns(const CsvTable& table, const Strings& named);
+Columns sort_columns(const CsvTable& table, const Strings& named, const std::string& option);
 
 // By their values, so the summary rows must be gone. Throws InputError for a parameter that may as well be none.
-void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns);
+void refuse_doubtful_parameters(const CsvTable& table, const Columns& columns, const std::string& option);
 
 }  // namespace rigfit::tune
