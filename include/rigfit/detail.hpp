@@ -125,7 +125,7 @@ inline Table tune_job_options(const TuneJobOptions& options) {
           {"device", options.device},        {"backend", given(options.backend)},
           {"fresh", options.fresh},          {"share", given(options.share)},
           {"lease", given(options.lease)},   {"parameters", given(options.parameters)},
-          {"out", given(options.out)}};
+          {"time", given(options.time)},     {"out", given(options.out)}};
 }
 
 struct TrialRelay {

@@ -101,7 +101,8 @@ struct TuneJobOptions {
   std::string share = {};
   std::optional<double> lease = {};
   std::string out = {};
-  std::string parameters = {};  // of a replayed table: its columns, apart by commas
+  std::string parameters = {};      // of a replayed table: its columns, apart by commas
+  std::optional<double> time = {};  // in seconds, for the search and the finals together
 };
 
 struct TuneJob {

@@ -120,6 +120,7 @@ def tune_job(
     fresh: bool = False,
     share: Path | None = None,
     lease: float | None = None,
+    time: float | None = None,
     out: Path | None = None,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
@@ -136,6 +137,7 @@ def tune_job(
         "fresh": fresh,
         "share": path_text(share),
         "lease": lease,
+        "time": time,
         "out": path_text(out),
     }
     fields = fields_of(perform("tune_job", options, host, LongCall(progress, cancelled)))

@@ -150,6 +150,27 @@ bool could_be_grouped(std::string_view cell, char mark) {
          std::all_of(groups.begin() + 1, groups.end(), is_group);
 }
 
+struct Marks {
+  std::optional<char> decimal;  // of the first cell that leaves no doubt
+  bool has_commas = false;
+  bool has_points = false;
+};
+
+Marks marks_in(const CsvTable& table, size_t column) {
+  Marks marks;
+  for (const CsvRow& row : table.rows) {
+    if (column >= row.cells.size()) continue;
+    const std::string& cell = row.cells[column];
+    const size_t last = cell.find_last_of(".,");
+    if (last == std::string::npos || cell.find_first_not_of("0123456789.,+-eE ") != std::string::npos) continue;
+    (cell[last] == ',' ? marks.has_commas : marks.has_points) = true;
+    if (could_be_grouped(cell, cell[last])) continue;
+    marks.decimal = cell[last];
+    break;
+  }
+  return marks;
+}
+
 }  // namespace
 
 CsvTable parse_csv(std::string_view text, std::string_view key_column) {
@@ -181,20 +202,18 @@ bool holds_row_numbers(const CsvTable& table, size_t column) {
 }
 
 NumberColumn::NumberColumn(const CsvTable& table, size_t column) {
-  bool has_commas = false;
-  for (const CsvRow& row : table.rows) {
-    if (column >= row.cells.size()) continue;
-    const std::string& cell = row.cells[column];
-    const size_t last = cell.find_last_of(".,");
-    if (last == std::string::npos || cell.find_first_not_of("0123456789.,+-eE ") != std::string::npos) continue;
-    has_commas = has_commas || cell[last] == ',';
-    if (could_be_grouped(cell, cell[last])) continue;
-    decimal_mark_ = cell[last];
-    return;
+  const Marks own = marks_in(table, column);
+  decimal_mark_ = own.decimal;
+  // Its cells could all be thousands, so the other columns tell how this table writes numbers.
+  if (!decimal_mark_ && own.has_points && table.separator != ',') {
+    for (size_t other = 0; other < table.header.cells.size() && !decimal_mark_; ++other) {
+      if (marks_in(table, other).decimal == ',') decimal_mark_ = ',';
+    }
   }
+  if (decimal_mark_) return;
   // A spreadsheet that separates with semicolons does so because its decimal mark is the comma.
-  if (!has_commas) decimal_mark_ = '.';
-  if (has_commas && table.separator == ';') decimal_mark_ = ',';
+  if (!own.has_commas) decimal_mark_ = '.';
+  if (own.has_commas && table.separator == ';') decimal_mark_ = ',';
 }
 
 std::optional<double> NumberColumn::read(const std::string& cell, int line) const {

@@ -25,6 +25,11 @@ void read_type(std::string_view text, NpyHeader& header) {
       {"i4", Number::int32},  {"i2", Number::int16},  {"i1", Number::int8},  {"u8", Number::uint64},
       {"u4", Number::uint32}, {"u2", Number::uint16}, {"u1", Number::uint8}, {"b1", Number::uint8}};
   if (text.size() > 4 && text[4] == text[0] && contains("<>|=", text.substr(1, 1))) header.dtype = text.substr(2, 2);
+  for (const auto& [complex, part] : {std::pair{"c8", "f4"}, {"c16", "f8"}}) {
+    if (text.size() < 2 || !text.substr(2).starts_with(complex + std::string(1, text[0]))) continue;
+    header.dtype = part;
+    header.is_complex = true;
+  }
   if (types.contains(header.dtype)) header.type = types.at(header.dtype);
   if (!header.type && !has({"V1", "V2", "f1"}, header.dtype))
     refuse(formatted("it holds no plain numbers: its dtype is {:.24}", text.substr(0, text.find(", '"))));
@@ -34,7 +39,7 @@ void read_type(std::string_view text, NpyHeader& header) {
 
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view start) {
+NpyHeader parse_any_npy_header(std::string_view start) {
   if (start.starts_with("PK")) refuse("it is an .npz archive; save the one array with numpy.save");
   if (!start.starts_with("\x93NUMPY")) refuse("it is not a .npy file");
   if (start.size() < 12) refuse("it is cut short inside its header");
@@ -57,10 +62,18 @@ NpyHeader parse_npy_header(std::string_view start) {
     if (size < 0 || (size > 0 && header.count > max_elements / size))
       refuse(formatted("its shape has the side '{:.24}'", trim(side)));
     header.count *= size;
+    header.shape.push_back(size);
     long_sides += size > 1 ? 1 : 0;
   }
-  if (long_sides > 1 && after_key(text, "fortran_order").starts_with("True"))
-    refuse("it is in Fortran order; save numpy.ascontiguousarray of it");
+  header.is_in_fortran_order = long_sides > 1 && after_key(text, "fortran_order").starts_with("True");
+  if (header.is_complex) header.count *= 2;
+  return header;
+}
+
+NpyHeader parse_npy_header(std::string_view start) {
+  NpyHeader header = parse_any_npy_header(start);
+  if (header.is_complex) refuse("it holds no plain numbers: its dtype is complex");
+  if (header.is_in_fortran_order) refuse("it is in Fortran order; save numpy.ascontiguousarray of it");
   return header;
 }
 

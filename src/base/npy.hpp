@@ -16,9 +16,14 @@ struct NpyHeader {
   bool is_big_endian = false;
   int64_t count = 0;
   int64_t data_offset = 0;
+  std::vector<int64_t> shape;
+  bool is_complex = false;  // `type` and `count` are then of its parts
+  bool is_in_fortran_order = false;
 };
 
 // Throws InputError on anything but a plain array in C order.
 NpyHeader parse_npy_header(std::string_view start);
+// The same, but it also takes complex numbers and Fortran order.
+NpyHeader parse_any_npy_header(std::string_view start);
 
 }  // namespace rigfit

@@ -47,6 +47,9 @@ Options options_of(OneLineJob& flags) {
       {"", "--metric", &flags.metric, "REGEX", "One-line form: read the metric from the output, not the clock"},
       {"", "--energy", &flags.energy, "", "One-line form: the metric is the joules that the device uses"},
       {"", "--max-energy", &flags.max_energy, "JOULES", "One-line form: a trial that uses more cannot win"},
+      {"", "--max-memory", &flags.max_memory, "SIZE",
+       "One-line form: a trial whose peak memory is more, such as 2GiB, cannot win"},
+      {"", "--warmup", &flags.warmup, "N", "One-line form: untimed runs of each configuration"},
       {"", "--goal", &flags.goal, "min|max", "One-line form: which way is better"},
       {"", "--timeout", &flags.timeout, "TIME", "One-line form: for each trial (default 60s)"},
       {"", "--app", &flags.app, "NAME", "One-line form: store the result under this name (default: the program's)"},
@@ -95,6 +98,12 @@ Value document_of(OneLineJob& flags) {
     add("limit", "measure", "energy");
     add("limit", "max", joules);
   }
+  if (flags.max_memory) {
+    Value::Array limits(1, Value::Object{{"measure", "memory"}, {"max", word_value(*flags.max_memory)}});
+    if (const Value* energy = job.find("limit")) limits.push_back(*energy);
+    job.set("limit", limits);
+  }
+  if (flags.warmup) add("command", "warmup", word_value(*flags.warmup));
   if (flags.goal) add("metric", "goal", *flags.goal);
   if (!flags.contains.empty()) add("gate", "contains", encode(flags.contains));
   if (flags.no_gate) add("gate", "same_output", false);

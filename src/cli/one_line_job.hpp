@@ -14,6 +14,8 @@ struct OneLineJob {
   std::optional<std::string> metric;
   bool energy = false;
   std::optional<std::string> max_energy;
+  std::optional<std::string> max_memory;
+  std::optional<std::string> warmup;
   std::optional<std::string> goal;
   std::optional<std::string> timeout;
   std::optional<std::string> app;

@@ -20,7 +20,9 @@ std::string as_prometheus(const Profile& profile);
 std::string as_node_features(const Profile& profile);  // a feature file of Kubernetes Node Feature Discovery
 
 Value as_mesh_llm(const Host& host);
-Value as_t4(const Tuning& tuning);                              // the results format that Kernel Tuner and KTT exchange
+Value as_t4(const Tuning& tuning);  // the results format that Kernel Tuner and KTT exchange
+std::string as_header(
+    const Tuning& tuning);  // a #define for each of the winner's values; throws InputError without one
 Value as_qualia(const Profile& profile, const Tuning& tuning);  // throws InputError unless that is a rate
 
 }  // namespace rigfit

@@ -33,7 +33,8 @@ Value::Array multiples(const Value& from, const Value& to, const Value& factor) 
   Value::Array values;
   double value = from.number();
   while (value <= to.number() * (1 + 1e-12)) {
-    values.push_back(from.is_integer() && factor.is_integer() ? Value(static_cast<int64_t>(value)) : value);
+    const bool is_whole = from.is_integer() && factor.is_integer();
+    values.push_back(is_whole ? Value(static_cast<int64_t>(value)) : as_people_write(value));
     value *= factor.number();
   }
   return values;
@@ -101,7 +102,15 @@ Domain range_of(const Value& parameter) {
   const Value& from = parameter.at("from");
   const Value& to = parameter.at("to");
   if (const Value* factor = parameter.find("factor")) return Domain(multiples(from, to, *factor));
-  return {from, to, parameter.find("step") != nullptr ? parameter.at("step") : Value(1)};
+  if (const Value* step = parameter.find("step")) return {from, to, *step};
+  if (from.is_integer() && to.is_integer()) return {from, to, 1};
+  // Continuous, in effect: a million values or more, which are short decimals.
+  const double width = to.number() - from.number();
+  const double size = std::max(std::abs(from.number()), std::abs(to.number()));
+  const double finest = std::max(width * 1e-6, size * 1e-12);
+  return {from, to, width > 0 ? std::min(1.0, std::pow(10, std::floor(std::log10(finest)))) : 1.0};
 }
+
+double as_people_write(double number) { return parse_number(formatted("{:.12g}", number)).value_or(number); }
 
 }  // namespace rigfit

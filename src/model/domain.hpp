@@ -38,7 +38,10 @@ class Domain {
 // `training.batch = [1, 2]` is the parameter "training.batch".
 Value::Object parameters_in(const Value& space);
 
-// Of a parameter that is given by `from`, `to` and `step` or `factor`. Throws InputError.
+// Of a parameter that is given by `from`, `to` and perhaps `step` or `factor`. Throws InputError.
 Domain range_of(const Value& parameter);
+
+// Without the error of a few multiplications: 0.3, not 0.30000000000000004.
+double as_people_write(double number);
 
 }  // namespace rigfit

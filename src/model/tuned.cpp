@@ -99,7 +99,7 @@ void describe(Fields& fields, TunedResult& result) {
   fields.optional("folder", result.folder);
   fields.optional("job_file", result.job_file);
   fields.optional("job_sections", result.job_sections);
-  fields.optional("limit", result.limit).table();
+  fields.optional("limit", result.limit).about("The job's limit, or a list of its limits");
   fields.optional("depends", result.depends);
   fields.optional("other_depends", result.other_depends).about("In a stored file: those that release 0.1 cannot check");
   fields.optional("content", result.content);

@@ -22,7 +22,8 @@ struct Trial {
   std::optional<double> value;
   TrialStatus status = TrialStatus::ok;
   std::string reason;
-  std::string output;  // the end of it, when the trial failed
+  std::string output;              // the end of it, when the trial failed
+  bool was_stopped_early = false;  // far behind the best; not stored
 
   [[nodiscard]] bool passed() const { return status == TrialStatus::ok && value; }
 };
@@ -30,7 +31,7 @@ struct Trial {
 // How much better the challenger is than the baseline: 0.1 is 1.1 times as fast.
 struct Gain {
   double value = 0;
-  double low = 0;  // the 95% confidence interval
+  double low = 0;  // the 99% confidence interval
   double high = 0;
   int64_t pairs = 0;
 };

@@ -10,7 +10,8 @@ namespace rigfit::operations {
 namespace {
 
 const Strings& formats() {
-  static const Strings all = {"prometheus", "nfd", "csv", "markdown", "mesh-llm", "qualia", "t4", "json", "cbor"};
+  static const Strings all = {"prometheus", "nfd", "csv",    "markdown", "mesh-llm",
+                              "qualia",     "t4",  "header", "json",     "cbor"};
   return all;
 }
 
@@ -36,10 +37,11 @@ std::string exported(const std::string& format, const RecordSources& records, Re
   tunings = redaction(std::move(tunings));
   if (format == "csv") return as_csv(profile ? rows_of(*profile) : rows_of(tunings));
   if (format == "markdown") return profile ? as_markdown(*profile) : as_markdown(tunings);
-  if ((format == "t4" || format == "qualia") && tunings.size() != 1)
+  if (has({"t4", "header", "qualia"}, format) && tunings.size() != 1)
     throw InputError(0, formatted("{} needs a tuning record of one context{}", format,
                                   format == "qualia" ? ", beside the profile" : ""));
   if (format == "t4") return json_document(as_t4(tunings.front()));
+  if (format == "header") return as_header(tunings.front());
   if (!profile) throw InputError(0, formatted("{} needs a profile or a host", format));
   if (format == "prometheus") return as_prometheus(*profile);
   if (format == "nfd") return as_node_features(*profile);

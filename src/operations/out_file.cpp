@@ -27,6 +27,7 @@ std::string kind_of_record(std::string_view start) {
 std::string kind_of_output(std::string_view start) {
   const std::string compact = join(words(start.substr(0, 1024)), "");
   if (start.starts_with("<!DOCTYPE html>") && contains(start, "<title>rigfit report</title>")) return report_kind;
+  if (start.starts_with("/* The winner of a tuning by rigfit.")) return "a header export";
   if (start.starts_with("# HELP rigfit_")) return "a Prometheus export";
   if (start.starts_with("rigfit.feature.node.kubernetes.io/")) return "a feature file";
   if (start.starts_with("# rigfit profile of") || start.starts_with("# rigfit tuning of")) return "a Markdown export";

@@ -5,6 +5,7 @@
 #include "base/encoding.hpp"
 #include "base/format.hpp"
 #include "base/json.hpp"
+#include "base/units.hpp"
 #include "fleet/task.hpp"
 #include "operations/out_file.hpp"
 #include "platform/files.hpp"
@@ -13,6 +14,7 @@
 #include "tune/contexts.hpp"
 #include "tune/job_run.hpp"
 #include "tune/kernel/section.hpp"
+#include "tune/other_tuners.hpp"
 #include "tune/replay.hpp"
 
 namespace rigfit::operations {
@@ -24,14 +26,37 @@ void refuse_contradictions(const TuneJobRequest& request, const Session& session
     throw InputError(0, formatted("give a job or {}{}", name("replay"), request.job ? ", not both" : ""));
   if (request.parameters && !request.replay)
     throw InputError(0, formatted("{} names the columns of a {} table", name("parameters"), name("replay")));
+  if (request.share && request.time_seconds)
+    throw InputError(0, formatted("{} does not go with {}, as the tasks share no clock", name("time"), name("share")));
   if (request.share && (request.fresh || request.replay)) {
     throw InputError(0, formatted("{} goes with neither {} nor {}; name a new folder to start afresh", name("share"),
                                   name("replay"), name("fresh")));
   }
 }
 
+std::optional<Tuning> prior_of_other_tuner(const RecordSource& source) {
+  return in_file(source.name, [&]() -> std::optional<Tuning> {
+    if (!source.fields) {
+      // Each writes one of these near the start, which spares parsing a large record of our own twice.
+      const std::string start = read_start(source.name, 4 * KiB);
+      const auto mentions = [&](const char* key) { return contains(start, formatted("\"{}\"", key)); };
+      if (mentions("format") ||
+          !(mentions("results") || mentions("schema_version") || mentions("tune_params_keys") || mentions("metadata")))
+        return std::nullopt;
+    }
+    const Value document =
+        source.fields ? *source.fields : tune::parse_other_tuners_json(normalise_text(read_file(source.name)));
+    if (!tune::is_of_other_tuner(document)) return std::nullopt;
+    Tuning prior;
+    prior.trials = tune::trials_of_other_tuner(document);
+    return prior;
+  });
+}
+
 std::optional<Tuning> prior_for(const TuneJobRequest& request, const Value& context) {
-  const std::vector<Tuning> records = request.prior ? request.prior->tunings() : std::vector<Tuning>();
+  if (!request.prior) return std::nullopt;
+  if (auto foreign = prior_of_other_tuner(*request.prior)) return foreign;
+  const std::vector<Tuning> records = request.prior->tunings();
   if (records.empty()) return std::nullopt;
   const Tuning* nearest = tune::nearest_tuning(records, context);
   return nearest != nullptr ? *nearest : records.front();
@@ -46,6 +71,7 @@ Tuning replay(const std::string& path, const TuneJobRequest& request, Session& s
   options.seed = request.seed.value_or(options.seed);
   options.prior = prior_for(request, Value::Object{});
   options.is_noisy = false;
+  if (request.time_seconds) options.deadline = now_seconds() + *request.time_seconds;
   options.warn = session.warner();
   options.progress = [&](const tune::Progress& /*now*/) { session.stop_if_cancelled(); };
   Tuning tuning = run_tuning(table.space(), table, options);
@@ -98,7 +124,12 @@ class JobTuner {
     for (const Value& context : contexts) {
       const tune::Job job = job_for(context, host, facts);
       margin = job.margin;
-      tune::JobResult one = tune::run_job(job, setup, options_for(job, done));
+      tune::TuneOptions options = options_for(job, done);
+      if (request_.time_seconds) {
+        const double left = started_ + *request_.time_seconds - now_seconds();
+        options.deadline = now_seconds() + left / static_cast<double>(contexts.size() - done.size());
+      }
+      tune::JobResult one = tune::run_job(job, setup, std::move(options));
       done.push_back(std::move(one.tuning));
       result.saved_as.push_back(std::move(one.saved_as));
       if (result.was_interrupted()) break;
@@ -129,6 +160,7 @@ class JobTuner {
   Session& session_;
   std::string file_;  // empty for a job that came as a document
   Value document_;
+  double started_ = now_seconds();
 };
 
 }  // namespace
@@ -144,12 +176,15 @@ Strings TuneJobResult::cautions() const {
 Options options_of(TuneJobRequest& request) {
   return {{"job", "[JOB]", &request.job, "", "A job file, or a T1 file of Kernel Tuner or KTT"},
           {"replay", "--replay", &request.replay, "TABLE",
-           "Search a CSV of parameters and time_ms instead; stores nothing"},
+           "Search a CSV of parameters and time_ms, T4 results or a Kernel Tuner cache instead; stores nothing"},
           {"parameters", "--parameters", &request.parameters, "A,B",
            "With --replay: the columns that are parameters; the rest are left out"},
           {"budget", "--budget", Count{&request.budget, 1}, "N", "Try at most this many configurations (default 100)"},
+          {"time", "--time", Seconds{&request.time_seconds}, "TIME",
+           "End within this time, with the search and the finals together"},
           {"seed", "--seed", Count{&request.seed}, "N", "The same seed gives the same search"},
-          {"prior", "--prior", &request.prior, "FILE", "Start from a tuning record, such as another device's"},
+          {"prior", "--prior", &request.prior, "FILE",
+           "Start from another device's tuning record, T4 results or Kernel Tuner cache"},
           {"context", "--context", &request.context, "KEY=VALUE", "A value of the job's [context]"},
           {"device", "--device", &request.target.device, "DEVICE", "Pin trials to this device; 'all' pins none"},
           {"backend", "--backend", &request.target.backend, "NAME",

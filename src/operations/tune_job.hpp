@@ -10,6 +10,7 @@ struct TuneJobRequest {
   std::optional<std::string> parameters;  // of the replayed table, apart by commas
   std::optional<int64_t> budget;
   std::optional<int64_t> seed;
+  std::optional<double> time_seconds;  // for the search and the finals of all contexts together
   std::optional<RecordSource> prior;
   KeyValues context;
   DeviceChoice target;

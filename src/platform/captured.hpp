@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ class Captured {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] std::string hash_if_cut() const { return whole_ ? whole_->text() : ""; }  // of all of it
+
+  // Of an output that is too long to keep, this gets every byte, in order, from the first.
+  std::function<void(std::string_view)> on_overflow;
 
  private:
   std::string text_;

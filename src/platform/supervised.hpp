@@ -16,6 +16,7 @@ bool supervisor_was_told_to_stop();  // as when a batch system signals every pro
 // Also those that left their process group or session.
 void kill_descendants();
 double cpu_seconds_of_ended_descendants();
+int64_t peak_memory_of_ended_descendants();  // in bytes, of the one process that used the most
 
 int free_loopback_port();
 
@@ -30,6 +31,7 @@ class Supervised {
   static void watch(const std::vector<Supervised*>& programs, double seconds);
 
   std::optional<Exit> exit;
+  bool was_stopped = false;  // by a signal, for a while
   double started = 0;
   double ended = 0;
   std::array<Captured, 2> output;  // standard output, then standard error

@@ -45,10 +45,21 @@ const Value* item_for(const Value& parameter, const Value& value) {
   return item != list->items().end() ? &*item : nullptr;
 }
 
+// Whether whatever kept an old bound keeps the new one. Bounds with units must be the same.
+bool is_within(const Value& old, const Value& limit, const char* bound, double direction) {
+  const Value* now = limit.find(bound);
+  const Value* then = old.find(bound);
+  if (now == nullptr || then == nullptr) return now == nullptr;
+  return *now == *then || (now->is_number() && then->is_number() && direction * (now->number() - then->number()) < 0);
+}
+
 bool offers(const Value& parameter, const Value& value) {
   if (!parameter.is_object() || parameter.find("values") != nullptr) return item_for(parameter, value) != nullptr;
   const bool is_probed = parameter.find("probe") != nullptr || parameter.find("manifest") != nullptr;
-  return is_probed || range_of(parameter).position_of(value).has_value();
+  if (is_probed) return true;
+  // Release 0.1 stored the values of a range by factor with their rounding errors.
+  const Domain range = range_of(parameter);
+  return range.position_of(value) || (value.is_number() && range.position_of(as_people_write(value.number())));
 }
 
 // A winner's parameters, then its context, then the device's facts.
@@ -138,13 +149,15 @@ void JobRules::record_in(TunedResult& result) const {
 
 // A winner stays within a limit that has only been widened or dropped.
 bool JobRules::has_tightened_limit(const Value& then) const {
-  if (limit_.is_null()) return false;
-  if (without(limit_, {"min", "max"}) != without(then, {"min", "max"})) return true;
-  const auto is_tighter = [&](const char* bound, double direction) {
-    const Value* now = limit_.find(bound);
-    return now != nullptr && (then.find(bound) == nullptr || direction * (now->number() - then.at(bound).number()) > 0);
-  };
-  return is_tighter("min", 1) || is_tighter("max", -1);
+  const Value::Array old_limits = listed(then);
+  for (const Value& limit : listed(limit_)) {
+    const auto implies_it = [&](const Value& old) {
+      return without(limit, {"min", "max"}) == without(old, {"min", "max"}) && is_within(old, limit, "min", 1) &&
+             is_within(old, limit, "max", -1);
+    };
+    if (std::none_of(old_limits.begin(), old_limits.end(), implies_it)) return true;
+  }
+  return false;
 }
 
 std::string JobRules::why_outside_space(const TunedResult& result, const Facts& facts) const {

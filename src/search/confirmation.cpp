@@ -16,12 +16,13 @@ namespace {
 constexpr size_t max_finalists = 8;   // three rounds of halving
 constexpr double hopeless_gap = 0.2;  // a finalist this far behind is not worth another run, even with 5% of noise
 
-// The test is judged only at these counts of pairs, since each judgement is another chance of a false alarm.
+// The test is judged only at these counts of pairs, since each judgement is another chance of a false alarm. Each has
+// 0.5% on the side of a gain, so all four stay under 2%, however great the noise.
 struct Checkpoint {
   size_t pairs;
-  double student_t;  // two-sided 95%, for pairs - 1 degrees of freedom
+  double student_t;  // two-sided 99%, for pairs - 1 degrees of freedom
 };
-constexpr std::array<Checkpoint, 4> checkpoints = {{{4, 3.182}, {8, 2.365}, {14, 2.160}, {24, 2.069}}};
+constexpr std::array<Checkpoint, 4> checkpoints = {{{4, 5.841}, {8, 3.499}, {14, 3.012}, {24, 2.807}}};
 
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -49,7 +50,8 @@ Gain gain_of(const std::vector<double>& challenger, const std::vector<double>& b
 
 double Finalist::median() const { return estimate_median(values).median; }
 
-std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun) {
+std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun,
+                                           const std::function<bool()>& has_time) {
   const auto keep_best = [&](size_t count) {
     std::stable_sort(field.begin(), field.end(), [&](const Finalist& a, const Finalist& b) {
       return goal == Goal::min ? a.median() < b.median() : a.median() > b.median();
@@ -64,6 +66,7 @@ std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goa
   for (size_t repeats = 1; !field.empty(); ++repeats) {
     for (size_t round = 0; round < repeats; ++round) {
       std::erase_if(field, [&](Finalist& finalist) {
+        if (has_time && !has_time()) return false;
         const auto value = rerun(finalist.trial);
         if (value) finalist.values.push_back(*value);
         return !value;

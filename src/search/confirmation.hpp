@@ -18,7 +18,8 @@ struct Finalist {
 };
 
 // Halves the field of those near the best until one is left. Empty when all of them failed.
-std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun);
+std::optional<Finalist> pick_best_finalist(std::vector<Finalist> field, Goal goal, const Rerun& rerun,
+                                           const std::function<bool()>& has_time = {});
 
 struct PairedTest {
   TuningVerdict verdict = TuningVerdict::undecided;

@@ -15,7 +15,7 @@ class Exploration {
   void tell(Trial trial);
   // Another task is running this. It counts as middling, so that the search looks elsewhere meanwhile.
   void tell_running(const Value& config);
-  // A trial that passed has failed on a later run.
+  // A later run has shown something else than the first.
   void revise(size_t position, Trial trial);
 
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }

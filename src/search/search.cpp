@@ -20,8 +20,11 @@ constexpr int neighbours_each_time = 250;
 constexpr int64_t trials_between_growths = 4;
 constexpr int64_t trials_of_growth = 256;
 // These bound the time that is lost on constraints that almost nothing meets.
+constexpr int64_t attempts_per_quick_draw = 2'000;
 constexpr int64_t attempts_per_draw = 50'000;
 constexpr int max_failed_draws = 20;
+constexpr int max_walk_steps = 200'000;
+constexpr int steps_between_samples = 10;  // or the sample would be a trail of near neighbours
 
 }  // namespace
 
@@ -32,13 +35,7 @@ Search::Search(const Space& space, uint64_t seed, int64_t budget, const std::opt
     pool_ = std::move(*all);
     exhaustive_ = std::ssize(pool_) <= budget;
   } else {
-    for (int failed = 0, i = 0; i < sampled_pool && failed < max_failed_draws; ++i) {
-      if (const auto point = space.draw(random_, attempts_per_draw)) {
-        candidate_for(*point);
-      } else {
-        ++failed;
-      }
-    }
+    sample_pool();
   }
   tried_.resize(pool_.size());
   if (prior) start_from(*prior);
@@ -50,6 +47,34 @@ Search::Search(const Space& space, uint64_t seed, int64_t budget, const std::opt
     const size_t drawn = random_.below(pool_.size());
     if (std::find(opening_.begin(), opening_.end(), drawn) == opening_.end()) opening_.push_back(drawn);
   }
+}
+
+// False when too many draws failed.
+bool Search::draw_pool(int64_t attempts_each) {
+  int failed = 0;
+  for (int i = 0; i < sampled_pool && failed < max_failed_draws; ++i) {
+    if (const auto point = space_.draw(random_, attempts_each)) {
+      candidate_for(*point);
+    } else {
+      ++failed;
+    }
+  }
+  return failed < max_failed_draws;
+}
+
+// Where few draws are valid, a random walk from one valid point finds others far sooner. Only scattered points, which
+// have no valid neighbours, need the long draws.
+void Search::sample_pool() {
+  if (draw_pool(attempts_per_quick_draw)) return;
+  auto walker = space_.any_point();
+  if (walker) candidate_for(*walker);
+  for (int step = 0, moves = 0; walker && step < max_walk_steps && std::ssize(pool_) < sampled_pool; ++step) {
+    auto next = neighbour_of(*walker);
+    if (!next || next == walker) continue;
+    walker = std::move(next);
+    if (++moves % steps_between_samples == 0) candidate_for(*walker);
+  }
+  if (std::ssize(pool_) < sampled_pool / 10) draw_pool(attempts_per_draw);
 }
 
 size_t Search::candidate_for(const Point& point) {
@@ -89,14 +114,19 @@ void Search::start_from(const Tuning& prior) {
 }
 
 // A few parameters at a time, by steps of every size from one position to the whole range.
-std::optional<size_t> Search::draw_neighbour(Point point) {
+std::optional<Point> Search::neighbour_of(Point point) {
   do {
     const size_t axis = random_.below(point.size());
     const int64_t size = space_.parameters[axis].domain.size();
     const auto step = static_cast<int64_t>(std::pow(static_cast<double>(size), random_.between(0, 1)));
     point[axis] = std::clamp<int64_t>(point[axis] + (random_.below(2) == 0 ? step : -step), 0, size - 1);
   } while (random_.below(2) == 0);
-  return space_.repair(point, random_) ? std::optional(candidate_for(point)) : std::nullopt;
+  return space_.repair(point, random_) ? std::optional(std::move(point)) : std::nullopt;
+}
+
+std::optional<size_t> Search::draw_neighbour(const Point& centre) {
+  const auto point = neighbour_of(centre);
+  return point ? std::optional(candidate_for(*point)) : std::nullopt;
 }
 
 void Search::grow_around(const Point& centre) {

@@ -26,7 +26,10 @@ class Search {
   size_t candidate_for(const Point& point);
   void flush_pool();
   void start_from(const Tuning& prior);
-  std::optional<size_t> draw_neighbour(Point point);  // joins the pool
+  bool draw_pool(int64_t attempts_each);
+  void sample_pool();
+  std::optional<Point> neighbour_of(Point point);             // empty when it is not valid
+  std::optional<size_t> draw_neighbour(const Point& centre);  // joins the pool
   std::optional<size_t> untried_near(const Point& centre);
   void grow_around(const Point& centre);
   [[nodiscard]] double exploration() const;

@@ -54,7 +54,7 @@ Value Space::config_at(const Point& point) const {
 Value Space::first_config() const {
   Random random(0);
   Point point(parameters.size());
-  if (!repair(point, random)) point = draw(random, 200'000).value_or(point);
+  if (!repair(point, random)) point = any_point().value_or(point);
   return config_at(point);
 }
 
@@ -108,6 +108,29 @@ std::optional<Point> Space::draw(Random& random, int64_t attempts) const {
   return std::nullopt;
 }
 
+// A constraint on a sum or a product leaves only a corner of the space. So two draws in three lean towards the small or
+// the large values, each by its own strength.
+std::optional<Point> Space::search_for_point(int64_t attempts) const {
+  constexpr double max_lean = 8;
+  Random random(0);
+  if (auto point = draw(random, attempts / 2)) return point;
+  Point point(parameters.size());
+  for (int64_t attempt = 0; attempt < attempts; ++attempt) {
+    const double lean = attempt % 3 == 0 ? 1 : random.between(1, max_lean);
+    for (size_t i = 0; i < point.size(); ++i) {
+      const int64_t size = parameters[i].domain.size();
+      const auto position =
+          std::min(size - 1, static_cast<int64_t>(std::pow(random.between(0, 1), lean) * static_cast<double>(size)));
+      point[i] = attempt % 3 == 2 ? size - 1 - position : position;
+    }
+    if (repair(point, random)) return point;
+  }
+  return std::nullopt;
+}
+
+// Its even draws alone miss one valid point in 10,000 with a chance of e^-13.
+std::optional<Point> Space::any_point() const { return search_for_point(400'000); }
+
 // Returns false when it gives up.
 bool Space::extend(Point& point, size_t parameter, Scope& scope, std::vector<Point>& found, int64_t& steps_left) const {
   if (--steps_left < 0) return false;
@@ -136,8 +159,7 @@ std::optional<std::vector<Point>> Space::list() const {
 
 void Space::require_satisfiable() const {
   const auto has_a_point = [](const Space& space) {
-    Random random(0);
-    return space.draw(random, 200'000) || !space.list().value_or(std::vector<Point>{}).empty();
+    return space.any_point() || !space.list().value_or(std::vector<Point>{}).empty();
   };
   if (has_a_point(*this)) return;
   Space alone = *this;

@@ -32,6 +32,8 @@ class Space {
   // Makes absent what does not exist, and draws what has come to exist. False when a constraint fails.
   bool repair(Point& point, Random& random) const;
   [[nodiscard]] std::optional<Point> draw(Random& random, int64_t attempts) const;
+  // Tries much harder than `draw`, and always gives the same.
+  [[nodiscard]] std::optional<Point> any_point() const;
 
   // Every valid point, unless there are too many to list.
   [[nodiscard]] std::optional<std::vector<Point>> list() const;
@@ -49,6 +51,7 @@ class Space {
 
   [[nodiscard]] bool exists(size_t parameter, Scope& scope) const;
   [[nodiscard]] bool allows(Scope& scope) const;
+  [[nodiscard]] std::optional<Point> search_for_point(int64_t attempts) const;
   bool extend(Point& point, size_t parameter, Scope& scope, std::vector<Point>& found, int64_t& steps_left) const;
 };
 

@@ -1,6 +1,7 @@
 #include "search/tuner.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/digest.hpp"
 #include "base/json.hpp"
@@ -23,8 +24,11 @@ class Tuner {
     try {
       explore();
       result_.exhaustive = exploration_.size() == std::ssize(trials_);
+      if (options_.may_start_cold) rerun_cold_trials();
       while (!decide()) {
       }
+    } catch (const OutOfTime&) {
+      end_unconfirmed();
     } catch (const Cancelled&) {
       result_.interrupted = true;
       result_.verdict = exploration_.best() ? TuningVerdict::undecided : TuningVerdict::none_passed;
@@ -46,10 +50,63 @@ class Tuner {
     if (!options_.progress) return;
     const int64_t done = std::ssize(trials_);
     const int64_t total = std::max(done, std::min(options_.budget, exploration_.size().value_or(options_.budget)));
-    const double each = (now_seconds() - started_) / static_cast<double>(std::max<int64_t>(ran_, 1));
+    const double each = seconds_of_a_run();
     options_.progress({done, total, best(),
                        ran_ > 0 && !confirming ? std::optional(each * static_cast<double>(total - done)) : std::nullopt,
                        confirming});
+  }
+
+  [[nodiscard]] double seconds_left() const { return options_.deadline - now_seconds(); }
+  [[nodiscard]] double seconds_of_a_run() const {
+    return (now_seconds() - started_) / static_cast<double>(std::max<int64_t>(ran_ + reruns_, 1));
+  }
+
+  // Finals usually take 30 runs. With slow runs they get less, or nothing would be searched.
+  [[nodiscard]] double seconds_for_finals() const {
+    if (!options_.is_noisy || std::isinf(options_.deadline)) return 0;
+    const double whole = std::max(options_.deadline - started_, 0.0);
+    return std::clamp(30 * seconds_of_a_run(), 0.2 * whole, 0.6 * whole);
+  }
+
+  // The paired test needs 8 runs at least, and comes before any other rerun.
+  [[nodiscard]] bool can_spare_a_rerun() const {
+    return seconds_left() > (options_.baseline ? 11 : 2) * seconds_of_a_run();
+  }
+
+  void end_unconfirmed() {
+    if (trials_.empty()) throw InputError(0, "the time ran out before the first trial had ended");
+    const bool has_baseline = options_.baseline && trials_.front().passed();
+    result_.verdict = best() != nullptr ? TuningVerdict::undecided : TuningVerdict::none_passed;
+    result_.rationale = best() != nullptr ? "the time ran out before the best could be confirmed"
+                                          : "the time ran out before any configuration passed";
+    if (best() == nullptr) return;
+    result_.best = has_baseline ? trials_.front() : *best();
+    if (has_baseline && best() != &trials_.front()) result_.challenger = *best();
+  }
+
+  // A second run of the leader shows whether first runs are slow in this job, as under a JIT; if so, every trial gets
+  // one. The job's very first run may be slow in any case, as it fills the system's caches.
+  void rerun_cold_trials() {
+    constexpr double cold_excess = 0.15;
+    const auto leader = exploration_.best();
+    if (!leader || trials_.size() < 2) return;
+    const auto was_cold = [&](size_t position) {
+      const Trial& first = trials_[position];
+      if ((!first.passed() && !first.was_stopped_early) || !can_spare_a_rerun()) return false;
+      report(true);
+      ++reruns_;
+      Trial again = runner_.rerun(first.config, "warm", 0);
+      const double gain =
+          first.passed() && again.passed() ? (*first.value - *again.value) * (options_.goal == Goal::min ? 1 : -1) : 0;
+      const bool is_better = gain > cold_excess * std::abs(first.value.value_or(0));
+      if (first.passed() && !again.passed()) again.reason = "on a later run, " + again.reason;
+      if (is_better || !first.passed() || !again.passed()) exploration_.revise(position, std::move(again));
+      return is_better;
+    };
+    const bool all_may_be_cold = was_cold(*leader);
+    for (size_t i = 0; i < trials_.size(); ++i) {
+      if (i != *leader && (all_may_be_cold || (i == 0 && !options_.baseline))) was_cold(i);
+    }
   }
 
   void explore() {
@@ -69,6 +126,7 @@ class Tuner {
     started_ = now_seconds();
     for (; std::ssize(trials_) < options_.budget; ++ran_) {
       if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds) break;
+      if (ran_ > 0 && seconds_left() < seconds_for_finals()) break;
       const auto config = exploration_.ask();
       if (!config) break;
       report(false);
@@ -84,6 +142,7 @@ class Tuner {
     return [this, confirmation = short_digest(names),
             ordinal = int64_t{0}](size_t position) mutable -> std::optional<double> {
       report(true);
+      ++reruns_;
       Trial again = runner_.rerun(trials_[position].config, confirmation, ordinal++);
       if (again.passed()) return again.value;
       again.reason = "on a later run, " + again.reason;
@@ -109,7 +168,8 @@ class Tuner {
       if (has_baseline) result_.best = trials_.front();
       return true;
     }
-    const auto winner = options_.is_noisy ? pick_best_finalist(field, options_.goal, rerun_among(field))
+    const auto winner = options_.is_noisy ? pick_best_finalist(field, options_.goal, rerun_among(field),
+                                                               [this] { return can_spare_a_rerun(); })
                                           : Finalist{exploration_.best().value(), {*best()->value}};
     if (!winner) return false;
     if (has_baseline) return challenge_baseline(*winner);
@@ -132,7 +192,7 @@ class Tuner {
     result_.best = confirmed(won ? outcome.challenger : outcome.baseline);
     if (!won) result_.challenger = confirmed(outcome.challenger);
     result_.rationale = formatted(
-        "{} gains {:+.1f}% on the baseline (95% interval {:+.1f}% to {:+.1f}%, {} interleaved pairs), which {} the "
+        "{} gains {:+.1f}% on the baseline (99% interval {:+.1f}% to {:+.1f}%, {} interleaved pairs), which {} the "
         "{:g}% margin",
         config_text(trials_[winner.trial].config), 100 * outcome.gain.value, 100 * outcome.gain.low,
         100 * outcome.gain.high, outcome.gain.pairs,
@@ -151,6 +211,7 @@ class Tuner {
   Tuning result_{.stamp = Stamp::now(), .goal = options_.goal, .seed = options_.seed};
   double started_ = 0;
   int64_t ran_ = 0;
+  int64_t reruns_ = 0;
 };
 
 }  // namespace

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "base/cancelled.hpp"
 #include "model/tuning.hpp"
 #include "search/space.hpp"
 
 namespace rigfit::tune {
+
+// A runner throws this rather than start or finish a run after the tuning's deadline.
+struct OutOfTime : std::exception {};
 
 class Runner {
  public:
@@ -41,7 +45,9 @@ struct TuneOptions {
   std::optional<Value> baseline;
   std::optional<Value> first;  // a configuration of the space to start with
   std::optional<Tuning> prior;
-  std::optional<double> search_seconds;  // after which no new configuration is tried
+  std::optional<double> search_seconds;                       // after which no new configuration is tried
+  double deadline = std::numeric_limits<double>::infinity();  // of the finals too; on the clock of `now_seconds`
+  bool may_start_cold = false;  // a configuration's first run may be slow, for a cache or a JIT
   std::function<void(const Progress&)> progress;
   std::function<void(const std::string&)> warn;
 };

@@ -1,12 +1,14 @@
 #include "tune/command_runner.hpp"
 
 #include <algorithm>
+#include <list>
 #include <utility>
 
 #include "base/cleanup.hpp"
 #include "base/digest.hpp"
 #include "base/fields.hpp"
 #include "base/json.hpp"
+#include "base/units.hpp"
 #include "platform/scratch_file.hpp"
 #include "platform/supervised.hpp"
 #include "tune/outputs.hpp"
@@ -26,6 +28,16 @@ bool has_lost(const Trial& trial, std::optional<double> best, Goal goal) {
   return goal == Goal::min ? *trial.value > *best : *trial.value < *best;
 }
 
+Trial failed_trial(const Value& config, const Execution& run, std::string ending) {
+  return {config, {}, run.timed_out ? TrialStatus::timeout : TrialStatus::crashed, run.failure, std::move(ending)};
+}
+
+// With the unit after each, since that may differ too.
+std::string without_figures(const Pattern& figure, std::string text) {
+  const std::string unit = R"((?:[ \t]*(?:(?:[nu\x{b5}\x{3bc}m]?s(?:ec)?|[kKMGT]?i?B|[kKMGT])(?:/\pL+)?)\b)?)";
+  return Pattern("(?:" + figure.source() + ")" + unit).without_matches(std::move(text));
+}
+
 [[noreturn]] void wrong(const std::string& reason) { throw Error(Failure::wrong_result, reason); }
 
 }  // namespace
@@ -42,6 +54,7 @@ CommandRunner::CommandRunner(const RunnerSetup& common, References references, W
 }
 
 void CommandRunner::forget_reference() {
+  figures_.forget_units();
   if (default_gate_) default_gate_->forget_reference();
 }
 
@@ -68,12 +81,16 @@ std::string CommandRunner::key_of(const Value& config) const {
   return short_digest(canonical_json(Value::Array{config, encode(call.run), encode(call.server), encode(call.env)}));
 }
 
-Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bool is_reference) {
+// The journal may have outlived the baseline's output.
+bool CommandRunner::lacks_reference() {
   const Gates& gates = job().gates;
-  // The journal may have outlived the baseline's output.
-  if (!is_reference && gates.need_reference() &&
-      (references_.find("output") == nullptr || (gates.file && references_.find("file") == nullptr)))
-    require_sound_baseline(run_once(*job().baseline, std::nullopt, true));
+  return (gates.need_reference() && references_.find("output") == nullptr) ||
+         (gates.file && references_.find("file") == nullptr) ||
+         (gates.checker_takes(baseline_output_key) && references_.find("whole-output") == nullptr);
+}
+
+Trial CommandRunner::attempt(const Value& config, std::optional<double> best, bool is_reference) {
+  if (!is_reference && lacks_reference()) require_sound_baseline(run_once(*job().baseline, std::nullopt, true));
   if (default_gate_ && !default_gate_->has_reference() && !std::exchange(has_sought_reference_, true)) {
     const Value first = job().baseline.value_or(job().space.first_config());
     if (first != config) {
@@ -96,7 +113,40 @@ Invocation CommandRunner::invocation_for(const Value& config, int port) const {
   call.env.merge(pinning_(config));
   call.env.emplace(DeviceTurns::variable, "");  // a tuning within the trial is within its turn
   if (energy_) call.metered = energy_->device();
+  for (const Pattern* figure : job().figure_patterns()) call.followed.push_back(figure->source());
   return call;
+}
+
+// A run that the tuning's time cuts short says nothing of its configuration.
+Execution CommandRunner::execute_in_time(Invocation call) const {
+  const double left = deadline() - now_seconds();
+  if (left <= 0) throw OutOfTime();
+  call.timeout = std::min(call.timeout, left);
+  call.ready_timeout = std::min(call.ready_timeout, left);
+  Execution run = execute(call, supervisor_);
+  if (run.timed_out && now_seconds() >= deadline()) throw OutOfTime();
+  return run;
+}
+
+// Runs `prepare` and the warm-up. Gives the trial if either fails.
+std::optional<Trial> CommandRunner::get_ready(const Value& config) {
+  const int port = job().server.empty() ? 0 : free_loopback_port();
+  Invocation call = invocation_for(config, port);
+  if (!job().prepare.empty()) {
+    const Execution run = execute_in_time({.run = CommandLine(job(), config, port).fill_all(job().prepare),
+                                           .env = call.env,
+                                           .folder = call.folder,
+                                           .timeout = job().timeout});
+    if (!run.failure.empty())
+      return Trial{config, {}, TrialStatus::compile_error, "'prepare' failed: " + run.failure, ending_of(run)};
+    warmed_.clear();  // it may have replaced what the warm-up left
+  }
+  if (job().warmup == 0 || !warmed_.insert(key_of(config)).second) return std::nullopt;
+  for (int64_t i = 0; i < job().warmup; ++i) {
+    const Execution run = run_without_leftovers(config, call);
+    if (!run.failure.empty()) return failed_trial(config, run, ending_of(run));
+  }
+  return std::nullopt;
 }
 
 // The outputs stay as the run left them until `outputs_.finish_trial`.
@@ -105,37 +155,38 @@ Execution CommandRunner::run_without_leftovers(const Value& config, Invocation& 
     outputs_.finish_trial();
     outputs_.clear(files_written(config));
     call.kept = outputs_.kept();
-    return execute(call, supervisor_);
+    return execute_in_time(call);
   };
   Execution first = run();
   // A signal from outside says nothing of the configuration, unless it comes again.
-  return first.was_told_to_stop && !first.failure.empty() ? run() : first;
+  const bool was_disturbed = first.was_suspended || (first.was_told_to_stop && !first.failure.empty());
+  return was_disturbed ? run() : first;
 }
 
 Trial CommandRunner::run_once(const Value& config, std::optional<double> best, bool is_reference) {
+  const Cleanup restore_files([this] { outputs_.finish_trial(); });
+  if (auto failed = get_ready(config)) return std::move(*failed);
   const int port = job().server.empty() ? 0 : free_loopback_port();
   const CommandLine line(job(), config, port);
   Invocation call = invocation_for(config, port);
   if (best && job().metric.is_wall_time() && job().goal == Goal::min)
     call.timeout = std::min(call.timeout, hopeless_factor * *best + 1);
 
-  const Cleanup restore_files([this] { outputs_.finish_trial(); });
   const Execution run = run_without_leftovers(config, call);
   last_crowding_ = run.crowding;
-  Trial trial{config, {}, run.timed_out ? TrialStatus::timeout : TrialStatus::crashed, run.failure, ending_of(run)};
-  if (run.timed_out && call.timeout < job().timeout && run.has_started)
-    trial.reason = "it was stopped early, far behind the best";
+  Trial trial = failed_trial(config, run, ending_of(run));
+  trial.was_stopped_early = run.timed_out && call.timeout < job().timeout && run.has_started;
+  if (trial.was_stopped_early) trial.reason = "it was stopped early, far behind the best";
   if (!run.failure.empty()) return trial;
   if (energy_) energy_->note_run(run.seconds);
   try {
-    trial.value = read_metric(job().metric, run);
-    hold_to_gates(line, call, run);
+    trial.value = figures_.metric(run);
+    hold_to_gates(line, run);
     if (job().gates.need_reference()) compare_with_reference(line, run, is_reference);
+    if (!job().gates.checker.empty()) ask_checker(config, port, call, run);
     if (default_gate_) hold_to_default_gate(config, port, run);
-    const double limited = job().limit ? read_metric(*job().limit, run) : 0;
-    if (job().limit && (limited > job().limit->max.value_or(limited) || limited < job().limit->min.value_or(limited))) {
-      return {config, trial.value, TrialStatus::over_limit, formatted("the limited metric is {:g}", limited)};
-    }
+    if (auto reason = figures_.broken_limit(run))
+      return {config, trial.value, TrialStatus::over_limit, std::move(*reason)};
     return {config, trial.value};
   } catch (const Error& error) {
     if (error.failure() != Failure::wrong_result) throw;
@@ -143,7 +194,7 @@ Trial CommandRunner::run_once(const Value& config, std::optional<double> best, b
   }
 }
 
-void CommandRunner::hold_to_gates(const CommandLine& line, const Invocation& call, const Execution& run) const {
+void CommandRunner::hold_to_gates(const CommandLine& line, const Execution& run) const {
   const Gates& gates = job().gates;
   const std::string text = stream_of(run, gates.stream);
   for (const TextTemplate& wanted : gates.contains) {
@@ -163,20 +214,29 @@ void CommandRunner::hold_to_gates(const CommandLine& line, const Invocation& cal
       wrong(formatted("nothing shows \"{}\", so the requested path may not have run", *part));
     }
   }
-  if (gates.checker.empty()) return;
-  const ScratchFile input(text);
-  const Execution verdict = execute({.run = line.fill_all(gates.checker),
-                                     .env = call.env,
-                                     .folder = call.folder,
-                                     .input_file = input.path(),
-                                     .timeout = job().timeout,
-                                     .kept = call.kept},
-                                    supervisor_);
+}
+
+void CommandRunner::ask_checker(const Value& config, int port, const Invocation& call, const Execution& run) {
+  const Gates& gates = job().gates;
+  // Copies, so that a checker cannot spoil the reference.
+  Value values = config;
+  std::list<ScratchFile> copies;
+  for (const auto& [key, name] : {std::pair{baseline_output_key, "whole-output"}, {baseline_file_key, "file"}}) {
+    if (gates.checker_takes(key)) values.set(key, copies.emplace_back(*references_.find(name)).path());
+  }
+  const ScratchFile input(stream_of(run, gates.stream));
+  const Execution verdict = execute_in_time({.run = CommandLine(job(), values, port).fill_all(gates.checker),
+                                             .env = call.env,
+                                             .folder = call.folder,
+                                             .input_file = input.path(),
+                                             .timeout = job().timeout,
+                                             .kept = call.kept});
   if (!verdict.failure.empty()) wrong(formatted("the checker refused it: {} {}", verdict.failure, ending_of(verdict)));
 }
 
 void CommandRunner::hold_to_default_gate(const Value& config, int port, const Execution& run) {
   const auto difference = default_gate_->judge(config, port, run, [this](const Value& baseline, int its_port) {
+    if (const auto failed = get_ready(baseline)) return Execution{.failure = failed->reason};
     Invocation call = invocation_for(baseline, its_port);
     return run_without_leftovers(baseline, call);
   });
@@ -197,22 +257,28 @@ void CommandRunner::compare_with_reference(const CommandLine& line, const Execut
     if (!found) wrong(formatted("it did not write {}, or that is over {}", name, show_bytes(max_file_bytes)));
     found = secrets().masked_distinctly(*found);
     const std::string expected = reference("file", *found);
-    const auto difference = gates.file_tolerance
-                                ? compare_files(*found, expected, gates.file_type, *gates.file_tolerance)
-                                : compare_exactly(*found, expected);
+    std::optional<std::string> difference;
+    if (gates.file_numbers.is_set()) {
+      difference = compare_files(*found, expected, gates.file_type, gates.file_numbers);
+    } else if (!gates.checker_takes(baseline_file_key)) {
+      difference = compare_exactly(*found, expected);
+    }
     if (difference) wrong(name + ": " + *difference);
   }
   std::string text = stream_of(run, gates.stream);
-  for (const auto* varying : {&gates.ignore, &job().metric.regex, job().limit ? &job().limit->regex : nullptr}) {
-    if (varying != nullptr && *varying) text = (*varying)->without_matches(std::move(text));
-  }
-  if (!run.hash_if_cut.empty() && (gates.same_output || gates.numbers))
+  const bool is_for_checker = gates.checker_takes(baseline_output_key);
+  const bool was_cut =
+      (gates.stream != Stream::err && !run.hash_if_cut.empty()) || (gates.stream != Stream::out && run.err_was_cut);
+  if (was_cut && (gates.same_output || gates.numbers.is_set() || is_for_checker))
     wrong("its output is too long to compare; write it to a file");
+  if (is_for_checker && is_reference) references_.keep("whole-output", secrets().masked_distinctly(text));
+  if (gates.ignore) text = gates.ignore->without_matches(std::move(text));
+  for (const Pattern* figure : job().figure_patterns()) text = without_figures(*figure, std::move(text));
   text = secrets().masked_distinctly(text);
   const std::string expected = reference("output", text);
   if (const auto difference = gates.same_output ? compare_exactly(text, expected) : std::nullopt)
     wrong("its output: " + *difference);
-  if (const auto difference = gates.numbers ? compare_numbers(text, expected, *gates.numbers) : std::nullopt)
+  if (const auto difference = gates.numbers.is_set() ? compare_numbers(text, expected, gates.numbers) : std::nullopt)
     wrong("its output: " + *difference);
 }
 
@@ -226,7 +292,7 @@ Strings describe_checks(const Job& job) {
       {gates.same_output, "the same output as the baseline"},
       {gates.is_default && job.baseline, "the baseline's output, as far as that repeats"},
       {gates.is_default && !job.baseline, "the first configuration's output, as far as that repeats"},
-      {gates.numbers.has_value(), "numbers close to the baseline's"},
+      {gates.numbers.is_set(), "numbers close to the baseline's"},
       {gates.file.has_value(), "an output file like the baseline's"},
       {!gates.checker.empty(), "a checker"}};
   Strings checks;

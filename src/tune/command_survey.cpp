@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "tune/command_line.hpp"
 #include "tune/kernel/section.hpp"
@@ -51,7 +52,8 @@ Sources sources_of(const Job& job) {
     SourceFinder& finder = finders.try_emplace(path, job.folder, path, sources).first->second;
     finder.add_python_path(call.env.contains("PYTHONPATH") ? call.env.at("PYTHONPATH")
                                                            : environment_variable("PYTHONPATH").value_or(""));
-    for (const Strings& command : {call.server, call.run, call.ready_command, line.fill_all(job.gates.checker)}) {
+    for (const Strings& command :
+         {line.fill_all(job.prepare), call.server, call.run, call.ready_command, line.fill_all(job.gates.checker)}) {
       if (!command.empty()) in_file(job.file, [&] { finder.add_command(command); });
     }
     for (const std::string& output : line.output_paths()) add_once(outputs, output);
@@ -62,6 +64,8 @@ Sources sources_of(const Job& job) {
   }
   for (Strings* files : {&sources.scripts, &sources.other_code, &sources.data})
     std::erase_if(*files, [&](const std::string& file) { return has(outputs, file); });
+  // A program that is not there yet is one that `prepare` builds.
+  if (!job.prepare.empty()) std::erase_if(sources.programs, [](const std::string& file) { return !path_exists(file); });
   return sources;
 }
 
@@ -76,7 +80,7 @@ Secrets secrets_of(const Job& job) {
   for (const auto& [key, value] : job.context.members()) {
     if (value.is_text()) secrets.note_variable(key, value.text());
   }
-  for (const Templates* command : {&job.run, &job.server, &job.ready_command, &job.gates.checker})
+  for (const Templates* command : {&job.prepare, &job.run, &job.server, &job.ready_command, &job.gates.checker})
     note(*command, job.env);
   for (const auto& [name, extras] : job.extras) note(extras.args, extras.env);
 

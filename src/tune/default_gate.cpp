@@ -48,7 +48,7 @@ DefaultGate::Run DefaultGate::noted(const Value& config, int port, const Executi
   kept.out = comparable(run.out, run.hash_if_cut);
   std::string text = stream_of(kept, stream);
   if (job_.gates.ignore) text = job_.gates.ignore->without_matches(std::move(text));
-  if (job_.limit && job_.limit->regex) text = job_.limit->regex->without_matches(std::move(text));
+  for (const Pattern* figure : job_.figure_patterns()) text = figure->without_matches(std::move(text));
   Value given = config;
   if (given.find("port") == nullptr) given.set("port", port);
   if (given.find("task") == nullptr) given.set("task", job_.task);

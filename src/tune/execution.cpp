@@ -8,7 +8,7 @@
 #include "platform/supervised.hpp"
 #include "platform/system.hpp"
 #include "telemetry/telemetry.hpp"
-#include "tune/pattern.hpp"
+#include "tune/last_match.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -66,12 +66,19 @@ class Supervision {
     std::vector<Supervised*> watched;
     if (program != nullptr) watched.push_back(program);
     if (server_) watched.push_back(&*server_);
+    constexpr double max_seconds_between_looks = 0.4;  // eight times the usual
+    double last_awake = now_seconds();
     do {
       if (parent_has_gone()) throw Error(Failure::machine, "abandoned");
       if (supervisor_was_told_to_stop()) throw Error(Failure::machine, "its supervisor was told to stop");
       // NVML's counter does not wrap, and a call that hung would leave the trial unwatched.
       if (meter_ && job_.metered->vendor != "nvidia" && now_seconds() > next_count_) count_joules();
+
       Supervised::watch(watched, std::min(0.05, deadline - now_seconds()));
+      // A batch system, or the host of a virtual machine, stops this process along with the program.
+      const bool has_slept = now_seconds() - last_awake > max_seconds_between_looks;
+      last_awake = now_seconds();
+      if (has_slept || (program != nullptr && program->was_stopped)) result_.was_suspended = true;
     } while (program != nullptr && !program->exit && now_seconds() < deadline);
     return program != nullptr && program->exit;
   }
@@ -114,11 +121,25 @@ class Supervision {
     const auto joules_before = count_joules();
     Supervised program(job_.run, variables_, job_.folder, job_.input_file);
     result_.has_started = true;
+    std::vector<std::array<LastMatch, 2>> matches;
+    for (const std::string& pattern : job_.followed) matches.push_back({LastMatch(pattern), LastMatch(pattern)});
+    for (const size_t stream : {0, 1}) {
+      program.output[stream].on_overflow = [&matches, stream](std::string_view bytes) {
+        for (auto& pair : matches) pair[stream].add(bytes);
+      };
+    }
     result_.timed_out = !await(&program, program.started + job_.timeout);
     if (meter_ && !result_.timed_out) note_energy_since(joules_before);
     result_.seconds = program.ended - program.started;
     result_.was_told_to_stop = program.exit && program.exit->was_told_to_stop();
     result_.hash_if_cut = program.output[0].hash_if_cut();
+    result_.err_was_cut = !program.output[1].hash_if_cut().empty();
+    for (size_t i = 0; i < matches.size(); ++i) {
+      Excerpt& excerpt = result_.excerpts.emplace_back();
+      excerpt.pattern = job_.followed[i];
+      excerpt.out = matches[i][0].finish();
+      excerpt.err = matches[i][1].finish();
+    }
     result_.out = program.output[0].text();
     result_.err = program.output[1].text();
     if (result_.timed_out) {
@@ -151,7 +172,14 @@ void describe(Fields& fields, Invocation& invocation) {
   fields.optional("ready_command", invocation.ready_command);
   fields.required("ready_timeout", invocation.ready_timeout);
   fields.optional("metered", invocation.metered);
+  fields.optional("followed", invocation.followed);
   fields.optional("kept", invocation.kept);
+}
+
+void describe(Fields& fields, Excerpt& excerpt) {
+  fields.required("pattern", excerpt.pattern);
+  describe_bytes(fields, "out", excerpt.out);
+  describe_bytes(fields, "err", excerpt.err);
 }
 
 void describe(Fields& fields, Execution& execution) {
@@ -160,6 +188,10 @@ void describe(Fields& fields, Execution& execution) {
   fields.required("started", execution.has_started);
   fields.required("told_to_stop", execution.was_told_to_stop);
   fields.optional("hash_if_cut", execution.hash_if_cut);
+  fields.required("err_was_cut", execution.err_was_cut);
+  fields.optional("excerpts", execution.excerpts);
+  fields.required("suspended", execution.was_suspended);
+  fields.required("peak_memory_bytes", execution.peak_memory_bytes);
   fields.required("seconds", execution.seconds);
   fields.defaulted("crowding", execution.crowding);
   fields.optional("joules", execution.joules);
@@ -193,6 +225,7 @@ void serve_execution(const Value& request, const SendMessage& send) {
   Execution result = Supervision(job, library_path != nullptr ? *library_path : Value()).run();
   kill_descendants();
   result.crowding = crowding_of(load, now_seconds() - start);
+  result.peak_memory_bytes = peak_memory_of_ended_descendants();
   if (parent_has_gone()) put_back(job.kept);
   send(encode(result));
 }

@@ -22,8 +22,17 @@ struct Invocation {
   Strings ready_command;
   double ready_timeout = 60;
 
+  Strings followed;  // patterns whose last match is wanted, even from the part of a long output that is cut
+
   std::optional<Device> metered;  // whose energy is counted while `run` runs
   OutputFiles::Kept kept;         // the user's files, to put back if rigfit is gone
+};
+
+// The lines of a followed pattern's last match, in each stream that was cut.
+struct Excerpt {
+  std::string pattern;
+  std::string out;
+  std::string err;
 };
 
 struct Execution {
@@ -32,6 +41,10 @@ struct Execution {
   bool has_started = false;       // `run` itself, and not only its server
   bool was_told_to_stop = false;  // by a signal from outside, which says nothing of the configuration
   std::string hash_if_cut;        // of standard output, when that was too long to keep whole
+  bool err_was_cut = false;
+  std::vector<Excerpt> excerpts;
+  bool was_suspended = false;  // so its times say nothing of the configuration either
+  int64_t peak_memory_bytes = 0;
   double seconds = 0;
   double crowding = 0;  // other programs' share of the CPUs, if they left it too little; otherwise 0
   std::optional<double> joules;
@@ -42,6 +55,7 @@ struct Execution {
 };
 
 void describe(Fields& fields, Invocation& invocation);
+void describe(Fields& fields, Excerpt& excerpt);
 void describe(Fields& fields, Execution& execution);
 
 // Throws Cancelled.

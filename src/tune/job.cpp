@@ -66,9 +66,8 @@ void read_search(const JobReader& reader, const Value& table) {
     throw InputError(table.line(), "budget and repeats must be at least 1, and margin a share such as 0.02");
   }
   const Value* constraints = table.find("constraints");
-  for (const Value& source : constraints == nullptr    ? Value::Array{}
-                             : constraints->is_array() ? constraints->items()
-                                                       : Value::Array{*constraints}) {
+  if (constraints == nullptr) return;
+  for (const Value& source : as_list(*constraints)) {
     job.space.constraints.push_back(reader.expression(source, job.space.parameters.size()));
   }
 }

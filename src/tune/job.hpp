@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/numbers.hpp"
 #include "expr/text_template.hpp"
 #include "model/tuning.hpp"
 #include "resolve/facts.hpp"
@@ -20,8 +21,8 @@ struct Extras {
 enum class Stream { out, err, both };
 constexpr auto enum_names(Stream /*tag*/) { return std::array{"stdout", "stderr", "both"}; }
 
-enum class Measured { time, energy };
-constexpr auto enum_names(Measured /*tag*/) { return std::array{"time", "energy"}; }
+enum class Measured { time, energy, memory };
+constexpr auto enum_names(Measured /*tag*/) { return std::array{"time", "energy", "memory"}; }
 
 // Where a number comes from: a regular expression, a JSON pointer, or else what rigfit measures.
 struct Metric {
@@ -29,11 +30,14 @@ struct Metric {
   std::optional<Pattern> regex;
   std::optional<std::string> pointer;
   Stream stream = Stream::out;
+  std::string unit;           // that it is converted to, if it is printed in another
   std::optional<double> min;  // for a limit
   std::optional<double> max;
 
   [[nodiscard]] bool is_energy() const { return measure == Measured::energy; }
-  [[nodiscard]] bool is_wall_time() const { return !regex && !pointer && !is_energy(); }
+  [[nodiscard]] bool is_wall_time() const {
+    return !regex && !pointer && measure.value_or(Measured::time) == Measured::time;
+  }
 };
 
 struct Tolerance {
@@ -41,23 +45,38 @@ struct Tolerance {
   double atol = 0;
 };
 
+// How close numbers must be to the baseline's: each by itself, and in direction, as one vector.
+struct Closeness {
+  std::optional<Tolerance> tolerance;
+  std::optional<double> min_cosine;
+
+  [[nodiscard]] bool is_set() const { return tolerance || min_cosine; }
+};
+
+// A checker's placeholders for files that hold what the baseline printed, and its gate's `file`.
+inline constexpr const char* baseline_output_key = "baseline_output";
+inline constexpr const char* baseline_file_key = "baseline_file";
+
 struct Gates {
   Stream stream = Stream::out;
   Templates contains;
   Templates regexes;
   Templates proofs;  // looked for in every stream, the server's too
   bool same_output = false;
-  std::optional<Tolerance> numbers;
+  Closeness numbers;
   std::optional<Pattern> ignore;  // left out of both comparisons
   std::optional<TextTemplate> file;
-  std::optional<Tolerance> file_tolerance;
-  std::string file_type;  // "f32" or "f64" for raw numbers
+  Closeness file_numbers;
+  std::optional<Number> file_type;  // of raw numbers
   Templates checker;
 
   bool is_waived = false;   // by same_output = false
   bool is_default = false;  // a timed job that names no gate must print what its baseline prints
 
-  [[nodiscard]] bool need_reference() const { return same_output || numbers || file; }
+  [[nodiscard]] bool checker_takes(const char* key) const;
+  [[nodiscard]] bool need_reference() const {
+    return same_output || numbers.is_set() || file || checker_takes(baseline_output_key);
+  }
   [[nodiscard]] bool any() const {
     return need_reference() || !contains.empty() || !regexes.empty() || !proofs.empty() || !checker.empty();
   }
@@ -91,7 +110,9 @@ struct Job {
   double reach = 0;  // in octaves: how far from its context the result may serve
 
   std::shared_ptr<const KernelSection> kernel;  // or else a command
+  Templates prepare;                            // untimed, before each timed run
   Templates run;
+  int64_t warmup = 0;  // untimed runs of each configuration
   std::map<std::string, TextTemplate> env;
   double timeout = 60;
   Templates outputs;
@@ -103,13 +124,15 @@ struct Job {
   Metric metric;
   Goal goal = Goal::min;
   std::string unit;
-  std::optional<Metric> limit;
+  std::vector<Metric> limits;
   Gates gates;
   Strings warnings;
 
   std::unique_ptr<expr::Scope> scope;  // behind `space.outer`
 
-  [[nodiscard]] bool needs_energy() const { return metric.is_energy() || (limit && limit->is_energy()); }
+  [[nodiscard]] bool needs_energy() const;
+  // The patterns of the figures, which differ from run to run.
+  [[nodiscard]] std::vector<const Pattern*> figure_patterns() const;
 };
 
 // The machine that a job is read for. `check` has none, and then leaves alone what depends on one.

@@ -1,4 +1,4 @@
-// Reads what a job runs. Apart from job.cpp, since it needs RE2, whose static library cannot go into a shared one.
+// Reads what a job runs.
 
 #include "base/encoding.hpp"
 #include "base/format.hpp"
@@ -24,8 +24,13 @@ double seconds_in(const Value* value, double fallback) {
 void read_programs(const JobReader& reader) {
   Job& job = reader.job;
   const Value& command = job.document.at("command");
-  refuse_unknown_keys(command, {"run", "env", "timeout", "outputs"});
+  refuse_unknown_keys(command, {"run", "prepare", "warmup", "env", "timeout", "outputs"});
   job.run = reader.command(command.at("run"));
+  if (const Value* prepare = command.find("prepare")) job.prepare = reader.command(*prepare);
+  if (const Value* warmup = command.find("warmup")) {
+    job.warmup = warmup->integer();
+    if (job.warmup < 0) throw InputError(warmup->line(), "'warmup' is a number of runs, from 0");
+  }
   job.env = reader.variables(command.find("env"));
   job.timeout = seconds_in(command.find("timeout"), job.timeout);
   job.outputs = reader.texts(command.find("outputs"));
@@ -57,8 +62,8 @@ void read_sections(Job& job, const JobTarget& target) {
   reader.read_checks();
   if (job.gates.need_reference() && !job.baseline)
     throw InputError(document.at("gate").line(), "this gate compares with the baseline, but the job has none");
-  const bool is_timed = job.metric.is_wall_time() || job.metric.is_energy();
-  job.gates.is_default = kernel == nullptr && is_timed && !job.gates.any() && !job.gates.is_waived;
+  const bool is_measured = !job.metric.regex && !job.metric.pointer;
+  job.gates.is_default = kernel == nullptr && is_measured && !job.gates.any() && !job.gates.is_waived;
   if (kernel == nullptr) return;
   job.timeout = seconds_in(kernel->find("timeout"), job.timeout);
   job.kernel = std::make_shared<KernelSection>(reader);

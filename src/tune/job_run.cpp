@@ -53,8 +53,8 @@ std::string runtime_of(const Job& job, const Value& config) {
   return config.find(job.runtime_parameter) != nullptr ? plain_text(config.at(job.runtime_parameter)) : "";
 }
 
-std::unique_ptr<Runner> runner_for(const RunnerSetup& common, const std::string& folder, const JobSetup& setup,
-                                   const TuneOptions& options) {
+std::unique_ptr<JournaledRunner> runner_for(const RunnerSetup& common, const std::string& folder, const JobSetup& setup,
+                                            const TuneOptions& options) {
   const Job& job = common.job;
   const Device& device = *setup.host.find(setup.facts.device_id);
   const Backend backend = *setup.facts.backend;
@@ -92,6 +92,7 @@ Value command_of(const Job& job) {
     }
   }
   if (job.kernel) parts.push_back(job.document.at("kernel"));
+  if (!job.prepare.empty()) parts.push_back(job.document.at("command").at("prepare"));
   return parts;
 }
 
@@ -133,6 +134,15 @@ void note_use(const Job& job, const JobSetup& setup, const Secrets& secrets, Tun
       result.env[name] = text;
     }
   }
+}
+
+// The result rests on what `prepare` builds from, and not on its last product.
+void drop_what_was_built(TunedResult& result) {
+  std::erase_if(result.depends, [](const Dependency& file) {
+    const bool is_run = file.is(DependencyKind::program) || file.is(DependencyKind::script);
+    const auto status = file_status(file.path);
+    return is_run && file.listed != true && (!status || status->modified_ns != file.modified_ns);
+  });
 }
 
 void note_scripts(const Job& job, const Sources& sources, const JournalInputs& inputs, TunedResult& result) {
@@ -177,10 +187,12 @@ JobResult run_job(const Job& job, const JobSetup& setup, TuneOptions options) {
       own_folder, journal, pending.hashes(), [&] { return other_inputs(sources, pending); }, warnings);
   warn_all(warnings, options);
   DeviceTurns turns(devices_used(job, setup), setup.store_folder, options.warn, setup.worker.cancelled);
-  const std::unique_ptr<Runner> runner = runner_for({job, journal, inputs, turns, secrets}, folder, setup, options);
+  const auto runner = runner_for({job, journal, inputs, turns, secrets, options.deadline}, folder, setup, options);
 
   const bool lacks_reference = job.gates.is_default && !job.baseline;
   if (lacks_reference) options.first = job.space.first_config();
+
+  options.may_start_cold = !job.kernel && job.warmup == 0 && job.repeats == 1;
 
   TuningSteps steps;
   steps.secrets = secrets;
@@ -196,6 +208,8 @@ JobResult run_job(const Job& job, const JobSetup& setup, TuneOptions options) {
   };
   steps.complete = [&](Tuning& tuning) {
     if (lacks_reference) doubt_winner_without_baseline(tuning);
+    tuning.unit = runner->unit();
+    if (!job.prepare.empty()) drop_what_was_built(pending.result);
     tuning.checks = job.kernel ? job.kernel->checks() : describe_checks(job);
     tuning.gated = job.kernel ? job.kernel->has_gate() : job.gates.any() || job.gates.is_default;
     if (tuning.best && !tuning.interrupted) note_use(job, setup, secrets, tuning, pending.result);

@@ -5,6 +5,7 @@
 #include "base/cleanup.hpp"
 #include "base/format.hpp"
 #include "base/statistics.hpp"
+#include "base/units.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -23,6 +24,7 @@ std::vector<Trial> JournaledRunner::finished() const {
 }
 
 Trial JournaledRunner::attempt_in_turn(const Value& config, std::optional<double> best, bool is_first_of_baseline) {
+  if (now_seconds() >= deadline()) throw OutOfTime();
   setup_.turns.take(files_written(config));
   const Cleanup end_turn([this] { setup_.turns.give_back(); });
   Trial trial = attempt(config, best, is_first_of_baseline);
@@ -37,13 +39,17 @@ Trial JournaledRunner::run(const Value& config, std::optional<double> best) {
   const bool is_baseline = config == job_.baseline;
   if (const Trial* known = journal_.find(key); known != nullptr && (known->passed() || !is_baseline)) return *known;
 
-  Trial trial = attempt_in_turn(config, best, is_baseline);
+  const auto is_far_behind = [&](double value, double other) {
+    return (value - other) * (job_.goal == Goal::min ? 1 : -1) > not_worth_repeating * std::abs(other);
+  };
+  // A first run may be slow for a cache or a JIT. With repeats, it is neither cut short nor the only one.
+  Trial trial = attempt_in_turn(config, job_.repeats > 1 ? std::nullopt : best, is_baseline);
   std::vector<double> values;
-  while (trial.passed()) {
+  for (int64_t runs = 1; trial.passed(); ++runs) {
+    if (runs == 2 && is_far_behind(values.front(), *trial.value)) values.clear();
     values.push_back(*trial.value);
     trial.value = estimate_median(values).median;
-    const double behind = best ? (*trial.value - *best) * (job_.goal == Goal::min ? 1 : -1) : 0;
-    if (std::ssize(values) >= job_.repeats || behind > not_worth_repeating * std::abs(best.value_or(0))) break;
+    if (runs >= job_.repeats || (runs > 1 && best && is_far_behind(*trial.value, *best))) break;
     trial = attempt_in_turn(config, best, false);
   }
   journal_.add(key, trial);

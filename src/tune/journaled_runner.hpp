@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "model/secrets.hpp"
 #include "search/tuner.hpp"
 #include "tune/device_turns.hpp"
@@ -15,6 +17,7 @@ struct RunnerSetup {
   JournalInputs& inputs;
   DeviceTurns& turns;
   const Secrets& secrets;
+  double deadline = std::numeric_limits<double>::infinity();  // on the clock of `now_seconds`
 };
 
 // Repeats a trial as its job asks, and runs nothing that the journal has.
@@ -25,10 +28,12 @@ class JournaledRunner : public Runner {
   Trial run(const Value& config, std::optional<double> best) final;
   Trial rerun(const Value& config, const std::string& confirmation, int64_t ordinal) final;
   [[nodiscard]] std::vector<Trial> finished() const final;
+  [[nodiscard]] virtual std::string unit() { return job_.unit; }  // of the figures
 
  protected:
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const Secrets& secrets() const { return setup_.secrets; }
+  [[nodiscard]] double deadline() const { return setup_.deadline; }
 
  private:
   [[nodiscard]] virtual std::string key_of(const Value& config) const = 0;

@@ -3,98 +3,128 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "base/format.hpp"
-#include "base/json.hpp"
+#include "base/npy.hpp"
 
 namespace rigfit::tune {
 namespace {
 
-const Value* follow(const Value& document, const std::string& pointer) {
-  const Value* at = &document;
-  const Strings steps = split(pointer, '/');
-  for (size_t i = 1; i < steps.size() && at != nullptr; ++i) {
-    std::string key;
-    for (size_t c = 0; c < steps[i].size(); ++c)
-      key += steps[i][c] != '~' ? steps[i][c] : steps[i][++c] == '1' ? '/' : '~';
-    const int64_t index = parse_integer(key).value_or(-1);
-    at = at->is_object()                                                   ? at->find(key)
-         : at->is_array() && index >= 0 && index < std::ssize(at->items()) ? &at->items()[static_cast<size_t>(index)]
-                                                                           : nullptr;
-  }
-  return at;
-}
+using Difference = std::optional<std::string>;
 
-// Where the bracket at `start` closes, or npos.
-size_t closing_bracket(std::string_view text, size_t start) {
-  int depth = 0;
-  bool quoted = false;
-  for (size_t at = start; at < text.size(); ++at) {
-    const char c = text[at];
-    if (quoted && c == '\\') ++at;
-    if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '{' || c == '[')) ++depth;
-    if (!quoted && (c == '}' || c == ']') && --depth == 0) return at;
-  }
-  return std::string_view::npos;
-}
-
-// The output may be one document, lines of JSON, or documents among log lines.
-std::optional<std::string> last_pointed(std::string_view text, const std::string& pointer) {
-  std::optional<std::string> last;
-  int unclosed = 0;
-  for (size_t at = text.find_first_of("{["); at != std::string_view::npos && unclosed < 100;
-       at = text.find_first_of("{[", at + 1)) {
-    const size_t end = closing_bracket(text, at);
-    unclosed += end == std::string_view::npos ? 1 : 0;
-    if (end == std::string_view::npos) continue;
-    try {
-      const Value document = parse_json(text.substr(at, end - at + 1));
-      if (const Value* found = follow(document, pointer)) last = plain_text(*found);
-    } catch (const InputError&) {
-      at = end;  // brackets in a log line
-    }
-    at = end;
-  }
-  return last;
-}
-
-std::vector<double> numbers_in(std::string_view text) {
+struct NumbersAndWords {
   std::vector<double> numbers;
+  Strings words;  // with "#" for each number
+};
+
+NumbersAndWords numbers_and_words_in(std::string_view text) {
+  NumbersAndWords parts;
+  std::string rest;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (at > 0 && (is_letter(text[at - 1]) || is_digit(text[at - 1]) || text[at - 1] == '_'))
-      continue;  // the 32 of fp32
+    const bool is_in_word = at > 0 && (is_letter(text[at - 1]) || is_digit(text[at - 1]) || text[at - 1] == '_');
+    const char* begin = &text[at] + (text[at] == '+' ? 1 : 0);
     double number = 0;
-    const auto [end, error] = std::from_chars(&text[at], text.data() + text.size(), number);
+    const auto [end, error] = std::from_chars(begin, text.data() + text.size(), number);
     const bool is_word =
         !std::isfinite(number) && end != text.data() + text.size() && is_letter(*end);  // "info", "nano"
-    if (error == std::errc::invalid_argument || is_word) continue;
-    numbers.push_back(error == std::errc{} ? number : std::strtod(std::string(&text[at], end).c_str(), nullptr));
+    if (is_in_word || error == std::errc::invalid_argument || is_word) {
+      rest += text[at];  // the 32 of fp32 too
+      continue;
+    }
+    parts.numbers.push_back(error == std::errc{} ? number : std::strtod(std::string(begin, end).c_str(), nullptr));
+    rest += " # ";
     at = static_cast<size_t>(end - text.data()) - 1;
   }
-  return numbers;
+  parts.words = words(rest);
+  return parts;
 }
 
-template <class Real>
-std::vector<double> raw_numbers(std::string_view bytes) {
-  std::vector<Real> values(bytes.size() / sizeof(Real));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(Real));
-  return {values.begin(), values.end()};
+// Read one at a time, since as doubles a file of bytes would take eight times its size.
+struct Elements {
+  size_t count;
+  std::function<double(size_t)> at;
+};
+
+Elements elements_of(const std::vector<double>& numbers) {
+  return {numbers.size(), [&numbers](size_t i) { return numbers[i]; }};
 }
 
-std::optional<std::string> compare_all(const std::vector<double>& found, const std::vector<double>& expected,
-                                       Tolerance tolerance) {
-  if (expected.empty()) return "the baseline has no number to compare with";
-  if (found.size() != expected.size())
-    return formatted("it has {} numbers, and the baseline {}", found.size(), expected.size());
-  for (size_t i = 0; i < found.size(); ++i) {
-    const bool close = std::isfinite(expected[i])
-                           ? std::abs(found[i] - expected[i]) <= tolerance.atol + tolerance.rtol * std::abs(expected[i])
-                           : found[i] == expected[i];
-    if (!close) return formatted("number {} is {}, and the baseline's is {}", i + 1, found[i], expected[i]);
+Elements elements_of(std::string_view bytes, Number type, bool is_big_endian = false) {
+  const auto width = static_cast<size_t>(bits_of(type) / 8);
+  return {bytes.size() / width, [=](size_t i) {
+            uint64_t bits = 0;
+            for (size_t byte = 0; byte < width; ++byte)
+              bits =
+                  bits << 8 | static_cast<unsigned char>(bytes[i * width + (is_big_endian ? byte : width - 1 - byte)]);
+            return decode_number(type, bits);
+          }};
+}
+
+Difference compare_each(const Elements& found, const Elements& expected, const Closeness& closeness) {
+  for (size_t i = 0; i < found.count; ++i) {
+    const double own = found.at(i);
+    const double right = expected.at(i);
+    const auto& tolerance = closeness.tolerance;
+    bool is_close = own == right;  // as masked logits must be
+    if (std::isfinite(own) && std::isfinite(right))
+      is_close = !tolerance || std::abs(own - right) <= tolerance->atol + tolerance->rtol * std::abs(right);
+    if (!is_close) return formatted("number {} is {}, and the baseline's is {}", i + 1, own, right);
   }
   return std::nullopt;
+}
+
+// Of the finite elements. Scaled by the largest, or the squares could overflow or vanish.
+double cosine_between(const Elements& a, const Elements& b) {
+  double largest_a = 0;
+  double largest_b = 0;
+  for (size_t i = 0; i < a.count; ++i) {
+    if (!std::isfinite(a.at(i))) continue;
+    largest_a = std::max(largest_a, std::abs(a.at(i)));
+    largest_b = std::max(largest_b, std::abs(b.at(i)));
+  }
+  if (largest_a == 0 || largest_b == 0) return largest_a == largest_b ? 1 : 0;
+  double product = 0;
+  double squares_a = 0;
+  double squares_b = 0;
+  for (size_t i = 0; i < a.count; ++i) {
+    const double x = a.at(i) / largest_a;
+    const double y = b.at(i) / largest_b;
+    if (!std::isfinite(x)) continue;
+    product += x * y;
+    squares_a += x * x;
+    squares_b += y * y;
+  }
+  return product / std::sqrt(squares_a * squares_b);
+}
+
+Difference compare_all(const Elements& found, const Elements& expected, const Closeness& closeness) {
+  if (expected.count == 0) return "the baseline has no number to compare with";
+  if (found.count != expected.count)
+    return formatted("it has {} numbers, and the baseline {}", found.count, expected.count);
+  if (auto difference = compare_each(found, expected, closeness)) return difference;
+  if (!closeness.min_cosine) return std::nullopt;
+  const double cosine = cosine_between(found, expected);
+  if (cosine >= *closeness.min_cosine) return std::nullopt;
+  return formatted("its cosine with the baseline's is {:.6g}, below {}", cosine, *closeness.min_cosine);
+}
+
+Difference compare_npy(std::string_view found, std::string_view expected, std::optional<Number> opaque_type,
+                       const Closeness& closeness) try {
+  const NpyHeader right = parse_any_npy_header(expected);
+  const NpyHeader own = parse_any_npy_header(found);
+  const auto layout = [](const NpyHeader& header) {
+    return std::tie(header.dtype, header.shape, header.is_complex, header.is_in_fortran_order);
+  };
+  if (layout(own) != layout(right)) return "its .npy type, shape or order differs from the baseline's";
+  const auto type = right.type ? right.type : opaque_type;
+  if (!type || bits_of(*type) != 8 * right.element_bytes)
+    return formatted("NumPy does not name its type of {} bytes, so the gate needs a file_type", right.element_bytes);
+  const Elements numbers = elements_of(found.substr(own.data_offset), *type, own.is_big_endian);
+  if (numbers.count != static_cast<size_t>(own.count))
+    return formatted("it holds {} of the {} numbers of its shape", numbers.count, own.count);
+  return compare_all(numbers, elements_of(expected.substr(right.data_offset), *type, right.is_big_endian), closeness);
+} catch (const InputError& error) {
+  return error.cause();
 }
 
 }  // namespace
@@ -103,46 +133,29 @@ std::string stream_of(const Execution& run, Stream stream) {
   return stream == Stream::out ? run.out : stream == Stream::err ? run.err : run.out + "\n" + run.err;
 }
 
-double read_metric(const Metric& metric, const Execution& run) {
-  if (metric.is_wall_time()) return run.seconds;
-  if (metric.is_energy()) {
-    if (!run.joules) throw Error(Failure::wrong_result, "its energy is unknown: " + run.why_no_joules);
-    return *run.joules;
-  }
-  const std::string text = stream_of(run, metric.stream);
-  const auto found = metric.regex ? metric.regex->last_match(text) : last_pointed(text, *metric.pointer);
-  if (!found) throw Error(Failure::wrong_result, "the metric is missing from " + name_of(metric.stream));
-  const auto number = parse_number(found->starts_with('+') ? found->substr(1) : *found);
-  if (!number || !std::isfinite(*number))
-    throw Error(Failure::wrong_result, formatted("the metric is '{:.40}', not a finite number", *found));
-  return *number;
-}
-
 std::optional<std::string> compare_exactly(std::string_view found, std::string_view expected) {
   if (found == expected) return std::nullopt;
   const auto same_until = std::mismatch(found.begin(), found.end(), expected.begin(), expected.end()).first;
   return formatted("it differs from the baseline's in line {}", 1 + std::count(found.begin(), same_until, '\n'));
 }
 
-std::optional<std::string> compare_numbers(std::string_view found, std::string_view expected, Tolerance tolerance) {
-  return compare_all(numbers_in(found), numbers_in(expected), tolerance);
+Difference compare_numbers(std::string_view found, std::string_view expected, const Closeness& closeness) {
+  const NumbersAndWords own = numbers_and_words_in(found);
+  const NumbersAndWords right = numbers_and_words_in(expected);
+  if (auto difference = compare_all(elements_of(own.numbers), elements_of(right.numbers), closeness)) return difference;
+  if (own.words == right.words) return std::nullopt;
+  const auto [word, right_word] =
+      std::mismatch(own.words.begin(), own.words.end(), right.words.begin(), right.words.end());
+  return formatted("it has '{:.40}' where the baseline has '{:.40}'; 'ignore' leaves out what may differ",
+                   word != own.words.end() ? *word : "", right_word != right.words.end() ? *right_word : "");
 }
 
-std::optional<std::string> compare_files(std::string_view found, std::string_view expected, std::string type,
-                                         Tolerance tolerance) {
-  if (expected.starts_with("\x93NUMPY")) {
-    const std::string_view header = expected.substr(0, expected.find('\n', 12) + 1);
-    if (!found.starts_with(header)) return "its .npy type or shape differs from the baseline's";
-    type = contains(header, "'<f4'") ? "f32" : contains(header, "'<f8'") ? "f64" : "";
-    if (type.empty()) return compare_exactly(found, expected);
-    found.remove_prefix(header.size());
-    expected.remove_prefix(header.size());
-  }
-  if (type.empty() && expected.find('\0') != std::string_view::npos)
-    return "it is binary, so the gate needs a file_type";
-  if (type.empty()) return compare_numbers(found, expected, tolerance);
-  const auto read = type == "f32" ? raw_numbers<float> : raw_numbers<double>;
-  return compare_all(read(found), read(expected), tolerance);
+Difference compare_files(std::string_view found, std::string_view expected, std::optional<Number> type,
+                         const Closeness& closeness) {
+  if (expected.starts_with("\x93NUMPY")) return compare_npy(found, expected, type, closeness);
+  if (type) return compare_all(elements_of(found, *type), elements_of(expected, *type), closeness);
+  if (expected.find('\0') != std::string_view::npos) return "it is binary, so the gate needs a file_type";
+  return compare_numbers(found, expected, closeness);
 }
 
 }  // namespace rigfit::tune

@@ -12,6 +12,10 @@ namespace {
 
 constexpr const char* reference_format = "rigfit.reference";
 
+std::string with_header(const std::string& contents) {
+  return json_line(record_of(reference_format, "digest", short_digest(contents))) + "\n" + contents;
+}
+
 std::string read_reference(const std::string& path) {
   std::string bytes;
   read_in_blocks(path, [&](std::string_view block) { bytes += block; });  // its first line may take it past the limit
@@ -40,9 +44,14 @@ const std::string* References::find(const std::string& name) {
 
 void References::keep(const std::string& name, const std::string& contents) {
   if (const std::string* known = find(name); known != nullptr && *known == contents) return;
-  save_atomically(path_of(name),
-                  json_line(record_of(reference_format, "digest", short_digest(contents))) + "\n" + contents);
+  save_atomically(path_of(name), with_header(contents));
   known_[name] = contents;
+}
+
+std::string References::keep_first(const std::string& name, const std::string& contents) {
+  if (find(name) == nullptr) create_exclusively(path_of(name), with_header(contents));
+  const std::string* kept = find(name);
+  return kept != nullptr ? *kept : contents;
 }
 
 void References::forget(const std::string& name) {

@@ -15,6 +15,8 @@ class References {
 
   const std::string* find(const std::string& name);  // null when it is missing or damaged
   void keep(const std::string& name, const std::string& contents);
+  // Keeps it unless another run or task came first, and gives what is kept.
+  std::string keep_first(const std::string& name, const std::string& contents);
   void forget(const std::string& name);
 
  private:

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/encoding.hpp"
 #include "base/file_format.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "platform/files.hpp"
+#include "tune/other_tuners.hpp"
 #include "tune/replay/summary_rows.hpp"
 
 namespace rigfit::tune {
@@ -82,16 +85,11 @@ void square_up(CsvTable& table) {
   }
 }
 
-CsvTable read_table(const std::string& path) {
-  std::string text = read_file(path);
+std::string read_text(const std::string& path) {
+  const std::string text = read_file(path);
   if (const auto format = binary_format_of(text))
     throw InputError(0, formatted("it is {}; save the table as CSV", *format));
-  text = normalise_text(text);
-  if (trim(text).starts_with('{') || trim(text).starts_with("[{"))
-    throw InputError(1, "it is JSON; save the table as CSV");
-  CsvTable table = parse_csv(text, time_column_name);
-  square_up(table);
-  return table;
+  return normalise_text(text);
 }
 
 // Row numbers and empty columns are not worth a word.
@@ -115,7 +113,13 @@ Strings left_out(const CsvTable& table, const Columns& columns) {
 
 Replay::Replay(const std::string& path, const Strings& parameters, const std::string& option) {
   in_file(path, [&] {
-    CsvTable table = read_table(path);
+    const std::string text = read_text(path);
+    if (trim(text).starts_with('{') || trim(text).starts_with("[{")) {
+      if (!parameters.empty()) throw InputError(0, "it is JSON, which names its parameters itself");
+      return take_trials(trials_of_other_tuner(parse_other_tuners_json(text)));
+    }
+    CsvTable table = parse_csv(text, time_column_name);
+    square_up(table);
     const Columns columns = sort_columns(table, parameters, option);
     const std::vector<int> summaries = remove_summary_rows(table, columns);
     if (table.rows.empty())
@@ -156,6 +160,36 @@ Replay::Replay(const std::string& path, const Strings& parameters, const std::st
       seconds_.push_back(seconds);
     }
   });
+}
+
+// A tuner may have run a configuration twice. The first run counts, unless a later one failed.
+void Replay::take_trials(const std::vector<Trial>& trials) {
+  Strings names;
+  for (const Trial& trial : trials) {
+    for (const Value::Member& member : trial.config.members()) add_once(names, member.key);
+  }
+  std::vector<Point> points(trials.size());
+  for (const std::string& name : names) {
+    Value::Array values;
+    std::map<std::string, int64_t> positions;
+    for (size_t row = 0; row < trials.size(); ++row) {
+      const Value* value = trials[row].config.find(name);
+      if (value != nullptr && positions.try_emplace(canonical_json(*value), std::ssize(values)).second)
+        values.push_back(*value);
+      points[row].push_back(value != nullptr ? positions.at(canonical_json(*value)) : absent);
+    }
+    space_.parameters.push_back({name, Domain(std::move(values))});
+  }
+  std::map<Point, std::optional<double>> by_point;
+  for (size_t row = 0; row < trials.size(); ++row) {
+    const auto entry = by_point.try_emplace(points[row], trials[row].value).first;
+    if (!trials[row].passed()) entry->second.reset();
+  }
+  space_.rows.emplace();
+  for (const auto& [point, seconds] : by_point) {
+    space_.rows->push_back(point);
+    seconds_.push_back(seconds);
+  }
 }
 
 Trial Replay::run(const Value& config, std::optional<double> /*best*/) {

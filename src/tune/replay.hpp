@@ -4,7 +4,8 @@
 
 namespace rigfit::tune {
 
-// A table of parameters and `time_ms`, standing in for a device. A row's time is seen only by running it.
+// A table of parameters and `time_ms`, or another tuner's results, standing in for a device.
+// A row's time is seen only by running it.
 class Replay final : public Runner {
  public:
   // `parameters` names the columns that are parameters; without it, the table must make that plain. `option` is what
@@ -16,6 +17,8 @@ class Replay final : public Runner {
   Trial run(const Value& config, std::optional<double> best) override;
 
  private:
+  void take_trials(const std::vector<Trial>& trials);
+
   Space space_;
   Strings warnings_;
   std::vector<std::optional<double>> seconds_;  // by row of the space

@@ -23,6 +23,7 @@
 #include "tune/execution.hpp"
 #include "tune/kernel/array_file.hpp"
 #include "tune/kernel/worker.hpp"
+#include "tune/metric_reader.hpp"
 #include "tune/outputs.hpp"
 #include "tune/replay.hpp"
 #include "views/host_summary.hpp"
@@ -83,7 +84,7 @@ void use_csv(std::string_view input) {
 }
 
 void use_npy(std::string_view input) {
-  tune::compare_files(input, input, "", {});
+  tune::compare_files(input, input, std::nullopt, {});
   const std::string path = scratch("array.npy", input);
   const Number type = input.size() % 2 == 0 ? Number::bf16 : Number::uint8;
   require(std::ssize(tune::read_array_file(path, type)) == tune::array_file_count(path, type) * bits_of(type) / 8,
@@ -104,11 +105,11 @@ void use_output(std::string_view input) {
   const auto sections = sections_of(input);
   const std::string& found = sections.front().second;
   tune::compare_exactly(found, sections.back().second);
-  tune::compare_numbers(found, sections.back().second, {.rtol = 0.1});
-  tune::compare_files(found, sections.back().second, "f32", {});
+  tune::compare_numbers(found, sections.back().second, {.tolerance = {{.rtol = 0.1}}});
+  tune::compare_files(found, sections.back().second, Number::fp32, {.min_cosine = 0.9});
   const tune::Metric metric =
       sections.size() == 1 ? tune::Metric{.regex = Pattern("rate (\\S+)")} : tune::Metric{.pointer = sections[1].first};
-  require(std::isfinite(tune::read_metric(metric, {.out = found})), "a metric is finite");
+  require(std::isfinite(tune::read_metric(metric, {.out = found}).value), "a metric is finite");
 }
 
 void use_source_reports(const Value& messages) {

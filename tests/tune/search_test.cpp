@@ -154,8 +154,8 @@ TEST(Search, GoesOnPastTheModelsCapacityAndAroundFailures) {
   EXPECT_EQ(tuning.best->value, 1);
 }
 
-// Twenty candidates under 5% noise, of which number 7 is `speedup` times as fast as the rest.
-double share_improved(double speedup) {
+// Twenty candidates under noise, of which number 7 is `speedup` times as fast as the rest.
+double share_improved(double speedup, double noise = 0.05) {
   const Job job = job_with("space.n = {from = 0, to = 19}");
   constexpr int runs = 400;
   int improved = 0;
@@ -163,7 +163,7 @@ double share_improved(double speedup) {
     Random random(seed);
     Simulated device([&](const Value& config) {
       const double radius = std::sqrt(-2 * std::log(1 - random.between(0, 1)));
-      return (1 + 0.05 * radius * std::cos(random.between(0, 2 * std::numbers::pi))) /
+      return std::exp(noise * radius * std::cos(random.between(0, 2 * std::numbers::pi))) /
              (config.at("n") == Value(7) ? speedup : 1);
     });
     const Tuning tuning = run_tuning(job.space, device, {.baseline = parse_json(R"({"n": 0})")});
@@ -174,7 +174,10 @@ double share_improved(double speedup) {
   return static_cast<double>(improved) / runs;
 }
 
-TEST(Noise, EqualCandidatesAreRarelyCalledImproved) { EXPECT_LE(share_improved(1), 0.05); }
+TEST(Noise, EqualCandidatesAreRarelyCalledImproved) {
+  EXPECT_LE(share_improved(1), 0.025);
+  EXPECT_LE(share_improved(1, 0.3), 0.025);
+}
 TEST(Noise, ATrueGainOfATenthIsFound) { EXPECT_GE(share_improved(1.1), 0.9); }
 
 TEST(Noise, ACandidateThatIsOnlySometimesRightNeverWins) {

@@ -84,7 +84,7 @@ PARAMETER = only(
     }
 )
 STREAM = choice("stdout stderr both")
-FIGURE = {"regex json": TEXT, "measure": choice("time energy"), "stream": STREAM}
+FIGURE = {"regex json": TEXT, "measure": choice("time energy memory"), "stream": STREAM}
 TOLERANCE = only({"rtol atol": NUMBER})
 GATE = only(
     {
@@ -94,7 +94,8 @@ GATE = only(
         "same_output": described(FLAG, "False waives the gate that a timed job gets by default"),
         "numbers tolerance": TOLERANCE,
         "ignore file": TEXT,
-        "file_type": choice("f32 f64"),
+        "file_type": choice("f64 f32 f16 bf16 fp8 i64 i32 i16 i8 u8"),
+        "cosine": NUMBER,
         "checker": COMMAND,
     }
 )
@@ -147,11 +148,19 @@ JOB = only(
         "search": only(
             {"constraints": one_or_many(EXPRESSION), "budget seed repeats": INTEGER, "margin reach": NUMBER}
         ),
-        "command": only({"run!": COMMAND, "env": VARIABLES, "timeout": DURATION, "outputs": one_or_many(TEXT)}),
+        "command": only(
+            {
+                "run! prepare": COMMAND,
+                "warmup": INTEGER,
+                "env": VARIABLES,
+                "timeout": DURATION,
+                "outputs": one_or_many(TEXT),
+            }
+        ),
         "server": only({"run! ready_command": COMMAND, "ready": TEXT, "timeout": DURATION}),
         "kernel": KERNEL,
         "metric": only({**FIGURE, "goal": choice("min max"), "unit": TEXT}),
-        "limit": only({**FIGURE, "min max": NUMBER}),
+        "limit": one_or_many(only({**FIGURE, "unit": TEXT, "min max": either(NUMBER, TEXT)})),
         "gate": GATE,
     }
 )

@@ -79,6 +79,12 @@ double cpu_seconds_of_ended_descendants() {
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
 }
 
+int64_t peak_memory_of_ended_descendants() {
+  rusage usage{};
+  ::getrusage(RUSAGE_CHILDREN, &usage);
+  return int64_t{usage.ru_maxrss} * 1024;
+}
+
 int free_loopback_port() {
   const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -97,6 +103,7 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
   auto out = open_pipe();
   auto err = open_pipe();
   auto failure = open_pipe();  // closes without a word when the program starts
+  started = now_seconds();     // on a busy core the child may have ended before the parent runs again
   id_ = ::fork();
   if (id_ < 0) throw Error(Failure::machine, "cannot start a program: " + last_os_error());
   if (id_ == 0) {
@@ -109,7 +116,6 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
         ::chdir(folder.c_str()) != 0 ? last_os_error() : exec_program(arguments, environment).cause;
     exit_at_once(::write(failure.second.get(), cause.data(), cause.size()) > 0 ? 127 : 126);
   }
-  started = now_seconds();
   failure.second = Descriptor();
   std::array<char, 256> cause{};
   if (::read(failure.first.get(), cause.data(), cause.size() - 1) > 0)
@@ -139,7 +145,11 @@ void Supervised::watch(const std::vector<Supervised*>& programs, double seconds)
   ::poll(watched.data(), watched.size(), static_cast<int>(std::ceil(std::max(seconds, 0.0) * 1000)));
   for (Supervised* program : programs) {
     int status = 0;
-    if (!program->exit && ::waitpid(program->id_, &status, WNOHANG) == program->id_) {
+    while (!program->exit && ::waitpid(program->id_, &status, WNOHANG | WUNTRACED | WCONTINUED) == program->id_) {
+      if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+        program->was_stopped = true;
+        continue;
+      }
       program->ended = now_seconds();
       program->exit = WIFEXITED(status) ? Exit{.status = WEXITSTATUS(status)} : Exit{.signal = WTERMSIG(status)};
     }

@@ -47,6 +47,12 @@ double cpu_seconds_of_ended_descendants() {
   return static_cast<double>(count.TotalUserTime.QuadPart + count.TotalKernelTime.QuadPart) * 1e-7;
 }
 
+int64_t peak_memory_of_ended_descendants() {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  ::QueryInformationJobObject(handle(trial_job()), JobObjectExtendedLimitInformation, &limits, sizeof limits, nullptr);
+  return static_cast<int64_t>(limits.PeakProcessMemoryUsed);
+}
+
 int free_loopback_port() {
   WSADATA library{};
   ::WSAStartup(MAKEWORD(2, 2), &library);
@@ -68,6 +74,7 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
   Pipe out = two_way_pipe();
   Pipe err = two_way_pipe();
   const Descriptor input = open_file(input_file, GENERIC_READ);
+  started = now_seconds();
   try {
     // On the supervisor's hidden console, since making another would count as the program's time.
     ending_ = launch({arguments,
@@ -79,7 +86,6 @@ Supervised::Supervised(const Strings& arguments, const EnvironmentChanges& envir
   } catch (const FailedStart& failure) {
     throw Error(Failure::absent, formatted("cannot run {}: {}", arguments.front(), failure.cause));
   }
-  started = now_seconds();
   pipes_ = {std::move(out.parent), std::move(err.parent)};
 }
 
