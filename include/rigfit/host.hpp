@@ -111,6 +111,7 @@ struct Architecture : Record {
   Value ray_tracing = fields["ray_tracing"];
   Value encoder_generation = fields["encoder_generation"];
   Value decoder_generation = fields["decoder_generation"];
+  Value sources = fields["sources"];
 };
 
 struct Device : Record {

@@ -90,6 +90,8 @@ class Tuner {
     constexpr double cold_excess = 0.15;
     const auto leader = exploration_.best();
     if (!leader || trials_.size() < 2) return;
+    // A search that had ended without this step, as in release 0.1, is not opened again.
+    if (ran_ == 0 && !runner_.has_rerun(trials_[*leader].config, "warm")) return;
     const auto was_cold = [&](size_t position) {
       const Trial& first = trials_[position];
       if ((!first.passed() && !first.was_stopped_early) || !can_spare_a_rerun()) return false;

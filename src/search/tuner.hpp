@@ -22,6 +22,10 @@ class Runner {
   virtual Trial rerun(const Value& config, const std::string& /*confirmation*/, int64_t /*ordinal*/) {
     return run(config, std::nullopt);
   }
+  // Whether an earlier run of this job got as far as that rerun.
+  [[nodiscard]] virtual bool has_rerun(const Value& /*config*/, const std::string& /*confirmation*/) const {
+    return false;
+  }
   // A hint: these will probably be run next.
   virtual void expect(const std::vector<Value>& /*configs*/) {}
   // The trials of an earlier run of this job.

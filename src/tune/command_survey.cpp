@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/format.hpp"
-#include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "tune/command_line.hpp"
 #include "tune/kernel/section.hpp"
@@ -52,8 +51,11 @@ Sources sources_of(const Job& job) {
     SourceFinder& finder = finders.try_emplace(path, job.folder, path, sources).first->second;
     finder.add_python_path(call.env.contains("PYTHONPATH") ? call.env.at("PYTHONPATH")
                                                            : environment_variable("PYTHONPATH").value_or(""));
-    for (const Strings& command :
-         {line.fill_all(job.prepare), call.server, call.run, call.ready_command, line.fill_all(job.gates.checker)}) {
+    if (const Strings prepare = line.fill_all(job.prepare); !prepare.empty()) {
+      in_file(job.file, [&] { finder.add_command(prepare); });
+      finder.expect_programs_to_be_built();
+    }
+    for (const Strings& command : {call.server, call.run, call.ready_command, line.fill_all(job.gates.checker)}) {
       if (!command.empty()) in_file(job.file, [&] { finder.add_command(command); });
     }
     for (const std::string& output : line.output_paths()) add_once(outputs, output);
@@ -64,8 +66,6 @@ Sources sources_of(const Job& job) {
   }
   for (Strings* files : {&sources.scripts, &sources.other_code, &sources.data})
     std::erase_if(*files, [&](const std::string& file) { return has(outputs, file); });
-  // A program that is not there yet is one that `prepare` builds.
-  if (!job.prepare.empty()) std::erase_if(sources.programs, [](const std::string& file) { return !path_exists(file); });
   return sources;
 }
 

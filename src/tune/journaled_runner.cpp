@@ -12,6 +12,10 @@ namespace {
 
 constexpr double not_worth_repeating = 0.2;
 
+std::string key_of_rerun(const std::string& key, const std::string& confirmation, int64_t ordinal) {
+  return formatted("{}/{}/{}", key, confirmation, ordinal);
+}
+
 }  // namespace
 
 std::vector<Trial> JournaledRunner::finished() const {
@@ -57,9 +61,13 @@ Trial JournaledRunner::run(const Value& config, std::optional<double> best) {
 }
 
 Trial JournaledRunner::rerun(const Value& config, const std::string& confirmation, int64_t ordinal) {
-  const std::string key = formatted("{}/{}/{}", key_of(config), confirmation, ordinal);
+  const std::string key = key_of_rerun(key_of(config), confirmation, ordinal);
   if (journal_.find(key) == nullptr) journal_.add(key, attempt_in_turn(config, std::nullopt, false));
   return *journal_.find(key);
+}
+
+bool JournaledRunner::has_rerun(const Value& config, const std::string& confirmation) const {
+  return journal_.find(key_of_rerun(key_of(config), confirmation, 0)) != nullptr;
 }
 
 }  // namespace rigfit::tune

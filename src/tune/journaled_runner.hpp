@@ -27,6 +27,7 @@ class JournaledRunner : public Runner {
 
   Trial run(const Value& config, std::optional<double> best) final;
   Trial rerun(const Value& config, const std::string& confirmation, int64_t ordinal) final;
+  [[nodiscard]] bool has_rerun(const Value& config, const std::string& confirmation) const final;
   [[nodiscard]] std::vector<Trial> finished() const final;
   [[nodiscard]] virtual std::string unit() { return job_.unit; }  // of the figures
 

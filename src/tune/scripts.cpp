@@ -78,6 +78,7 @@ void SourceFinder::add_program(const std::string& program) {
   const bool is_path = contains(with_forward_slashes(program), "/");
   const std::string named = path_beside(folder_ + "/", program);
   const std::string file = is_path ? program_file(named).value_or("") : on_path(program);
+  if (file.empty() && is_path && may_be_unbuilt_) return;
   if (file.empty()) {
     const char* fault = !is_path             ? "is missing: it is not on PATH"
                         : path_exists(named) ? "is not executable"

@@ -30,6 +30,8 @@ class SourceFinder {
   void add_command(const Strings& words);  // throws InputError when its program is missing
   void add_script(const std::string& path);
   void add_python_path(const std::string& list);  // as in PYTHONPATH
+  // From now on, a program that is named by its path need not be there yet.
+  void expect_programs_to_be_built() { may_be_unbuilt_ = true; }
 
  private:
   [[nodiscard]] std::string on_path(const std::string& name) const;
@@ -50,6 +52,7 @@ class SourceFinder {
   std::set<std::string> read_;
   Strings import_roots_;
   int import_depth_ = 0;  // an imported module's folder is no root
+  bool may_be_unbuilt_ = false;
 };
 
 }  // namespace rigfit::tune
