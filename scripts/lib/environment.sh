@@ -94,7 +94,7 @@ install_with_pip() {
   [[ $(cat "$cache/$group/packages" 2>/dev/null) != "${wanted[*]}" ]] || return 0
   say "installing from PyPI into $cache/$group: ${wanted[*]}"
   rm -rf "${cache:?}/$group"
-  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --target "$cache/$group" "${wanted[@]}" >&2 &&
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --target "$cache/$group" "${@:2}" "${wanted[@]}" >&2 &&
     echo "${wanted[*]}" >"$cache/$group/packages"
 }
 
@@ -131,6 +131,8 @@ ensure_hip_header() { unpack_deb hip libamdhip64-dev; }
 # A browser and Slurm's services are too much to put on a developer's machine unasked, so only CI installs them.
 ensure_outside_checkers() {
   [[ $manager == none ]] || install_with_pip checkers || say "the schema validator could not be installed; going on without it"
+  # Only for its schema of T4 results.
+  [[ $manager == none ]] || install_with_pip tuner --no-deps || say "Kernel Tuner could not be installed; going on without it"
   [[ -z ${CI:-} || $manager != apt ]] || install_with_apt outside
   unpack_deb prometheus prometheus
   export PATH=$PATH:$cache/prometheus/usr/bin

@@ -1,9 +1,11 @@
 import csv
+import importlib.util
 import io
 import json
 import re
 import shutil
 import unittest
+from pathlib import Path
 
 from bed import HOSTILE, ROOT, Bed, machine
 
@@ -29,6 +31,16 @@ class Export(Bed):
         measurements = {row["configuration"]["block"]: row["measurements"] for row in t4["results"]}
         self.assertEqual(measurements[32], [{"name": "time", "value": 2.5, "unit": "ms"}])
         self.assertEqual(measurements[64], [{"name": "time", "value": "RuntimeFailedConfig", "unit": "ms"}])
+
+    def test_kernel_tuners_own_schema_accepts_t4(self):
+        package = importlib.util.find_spec("kernel_tuner")
+        self.need(package and importlib.util.find_spec("jsonschema"), "Kernel Tuner")
+        schema = json.loads((Path(package.origin).parent / "schema/T4/1.0.0/results-schema.json").read_text())
+        jsonschema = importlib.import_module("jsonschema")
+        t4 = json.loads(self.export("t4", self.tuning()))
+        jsonschema.validate(t4, schema)
+        t4["results"][0]["invalidity"] = "other"
+        self.assertRaises(jsonschema.ValidationError, jsonschema.validate, t4, schema)
 
     def test_node_labels_are_valid_and_promise_the_slowest_card(self):
         part = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
