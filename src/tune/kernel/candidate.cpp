@@ -27,9 +27,12 @@ namespace rigfit::tune {
 
 void describe(Fields& fields, Contents& contents) {
   fields.required("file", contents.file);
+  fields.required("formula", contents.formula);
   fields.optional("constant", contents.constant);
   fields.optional("range", contents.range);
   fields.required("seed", contents.seed);
+  fields.required("has_own_range", contents.has_own_range);
+  fields.required("has_own_seed", contents.has_own_seed);
 }
 
 void describe(Fields& fields, Argument& argument) {
@@ -42,6 +45,7 @@ void describe(Fields& fields, Argument& argument) {
   fields.optional("expect", argument.expect);
   fields.required("rtol", argument.rtol);
   fields.required("atol", argument.atol);
+  fields.required("has_own_tolerance", argument.has_own_tolerance);
   fields.optional("tensor_map", argument.tensor_map);
 }
 

@@ -2,6 +2,7 @@
 
 #include "backends/kernel.hpp"
 #include "model/tuning.hpp"
+#include "tune/kernel/input_kind.hpp"
 
 // One configuration of a kernel job with every expression worked out: all that its worker needs.
 namespace rigfit {
@@ -13,13 +14,17 @@ void describe(Fields& fields, TensorMap& map);
 
 namespace rigfit::tune {
 
-// An array's elements: from a file, all one number, or else at random from `range`.
+// An array's elements: from a file, from a formula of the index, all one number, or else at random from `range`.
 struct Contents {
   std::string file;
+  std::string formula;
   std::optional<double> constant;
   std::vector<double> range;
   int64_t seed = 0;
+  bool has_own_range = false;  // the job names it
+  bool has_own_seed = false;
 
+  [[nodiscard]] bool is_random() const { return !range.empty(); }
   bool operator==(const Contents&) const = default;
 };
 
@@ -35,6 +40,7 @@ struct Argument {
   std::optional<Contents> expect;
   double rtol = 0;
   double atol = 0;
+  bool has_own_tolerance = false;
   std::optional<TensorMap> tensor_map;
 
   [[nodiscard]] bool is_buffer() const { return role != Role::value && role != Role::shared; }

@@ -1,13 +1,10 @@
 #include "tune/kernel/operand.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
+#include <utility>
 
-#include "base/format.hpp"
-#include "base/random.hpp"
 #include "base/units.hpp"
-#include "tune/kernel/array_file.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -15,60 +12,17 @@ namespace {
 constexpr int64_t guard_bytes = 16 * KiB;
 constexpr std::byte ones{0xff};
 
-bool is_poison(std::span<const std::byte> bytes) {
-  return std::all_of(bytes.begin(), bytes.end(), [](std::byte byte) { return byte == ones; });
+Extent extent_of(const std::vector<int64_t>& sides) { return {sides[0], sides[1], sides[2]}; }
+
+KernelArgument by_value(const Argument& argument) {
+  const uint64_t bits =
+      is_integer(argument.type) ? argument.value.integer() : encode_number(argument.type, argument.value.number());
+  KernelArgument passed = KernelArgument::of(bits);
+  passed.value.resize(static_cast<size_t>(bits_of(argument.type) / 8));
+  return passed;
 }
 
 }  // namespace
-
-Bytes bytes_of(const Contents& contents, Number type, int64_t count) {
-  if (!contents.file.empty()) return read_array_file(contents.file, type);
-  const auto width = static_cast<size_t>(bits_of(type) / 8);
-  Bytes bytes(static_cast<size_t>(count) * width);
-  Random random(static_cast<uint64_t>(contents.seed));
-  for (size_t at = 0; at < bytes.size(); at += width) {
-    const double number = contents.constant ? *contents.constant : random.between(contents.range[0], contents.range[1]);
-    const uint64_t bits = encode_number(type, is_integer(type) ? std::floor(number) : number);
-    std::memcpy(&bytes[at], &bits, width);
-  }
-  return bytes;
-}
-
-std::optional<std::string> difference(const Argument& argument, const Bytes& found, const Bytes& expected) {
-  if (found == expected) return std::nullopt;
-  const auto width = static_cast<size_t>(bits_of(argument.type) / 8);
-  if (found.size() != expected.size())
-    return formatted("{} has {} elements, and its reference {}", argument.label, argument.count,
-                     expected.size() / width);
-  const bool is_exact =
-      is_integer(argument.type) && argument.rtol == 0 && argument.atol == 0;  // beyond a double's 53 bits
-  std::string first;
-  int64_t wrong = 0;
-  for (size_t i = 0; i < found.size() / width; ++i) {
-    if (std::memcmp(&found[i * width], &expected[i * width], width) == 0) continue;
-    const double is = number_at(argument.type, found, i);
-    const double should = number_at(argument.type, expected, i);
-    const bool unwritten = !argument.fill && is_poison(std::span(found).subspan(i * width, width));
-    const bool is_close = std::isfinite(should)
-                              ? std::abs(is - should) <= argument.atol + argument.rtol * std::abs(should)
-                              : std::isnan(is) && std::isnan(should) && !unwritten;
-    if ((is_close && !is_exact) || wrong++ > 0) continue;
-    first = unwritten ? formatted("[{}] was never written, or came from outside a buffer", i)
-                      : formatted("[{}] is {:.9g}, not {:.9g}", i, is, should);
-  }
-  if (wrong == 0) return std::nullopt;
-  return formatted("{} differs in {} of {} elements: {}", argument.label, wrong, argument.count, first);
-}
-
-int64_t count_undefined(const Argument& argument, const Bytes& found) {
-  const auto width = static_cast<size_t>(bits_of(argument.type) / 8);
-  int64_t count = 0;
-  for (size_t i = 0; i < found.size() / width; ++i) {
-    const bool unwritten = !argument.fill && is_poison(std::span(found).subspan(i * width, width));
-    if (unwritten || std::isnan(number_at(argument.type, found, i))) ++count;
-  }
-  return count;
-}
 
 Operand::Operand(Executor& executor, const Argument& argument) : argument_(argument) {
   const Capabilities& capabilities = executor.capabilities();
@@ -77,12 +31,7 @@ Operand::Operand(Executor& executor, const Argument& argument) : argument_(argum
                            capabilities.free_bytes / (capabilities.shares_host_memory ? 4 : 1)),
                   "bytes in a buffer");
   buffer_ = executor.allocate(argument.bytes() + 2 * guard_bytes, Memory::device);
-  initial_.assign(static_cast<size_t>(argument.bytes() + 2 * guard_bytes), ones);
-  if (!argument.fill) return;
-  const Bytes contents = bytes_of(*argument.fill, argument.type, argument.count);
-  if (std::ssize(contents) != argument.bytes())
-    throw InputError(0, "it changed while it was in use", argument.fill->file);
-  std::copy(contents.begin(), contents.end(), initial_.begin() + guard_bytes);
+  seen_.resize(static_cast<size_t>(argument.bytes() + 2 * guard_bytes));
 }
 
 bool Operand::serves(const Argument& argument) const {
@@ -91,21 +40,84 @@ bool Operand::serves(const Argument& argument) const {
 
 KernelArgument Operand::as_argument() const { return {buffer_.get(), guard_bytes, argument_.bytes()}; }
 
-void Operand::reset() {
-  if (!is_intact_) buffer_->write(0, initial_);
-  is_intact_ = argument_.role == Argument::Role::input;
+const SharedBytes& Operand::given() {
+  if (given_) return given_;
+  Bytes contents = argument_.fill ? bytes_of(*argument_.fill, argument_.type, argument_.count)
+                                  : Bytes(static_cast<size_t>(argument_.bytes()), ones);
+  if (std::ssize(contents) != argument_.bytes())
+    throw InputError(0, "it changed while it was in use", argument_.fill->file);
+  return given_ = std::make_shared<const Bytes>(std::move(contents));
 }
 
-Bytes Operand::read_and_check() {
-  Bytes all(initial_.size());
-  buffer_->read(0, all);
-  if (!is_poison(std::span(all).first(guard_bytes)))
-    throw StrayWrite("it wrote into the guard zone before " + argument_.label);
-  if (!is_poison(std::span(all).last(guard_bytes)))
-    throw StrayWrite("it wrote into the guard zone after " + argument_.label);
-  if (argument_.role == Argument::Role::input && all != initial_)
+void Operand::load(const SharedBytes& contents) {
+  const bool was_checked = std::exchange(is_checked_, false);
+  if (!was_checked) {
+    const Bytes guard(guard_bytes, ones);
+    buffer_->write(0, guard);
+    buffer_->write(guard_bytes + argument_.bytes(), guard);
+  }
+  if (!was_checked || contents != loaded_ || argument_.role != Argument::Role::input)
+    buffer_->write(guard_bytes, *contents);
+  loaded_ = contents;
+}
+
+ByteView Operand::read_and_check() {
+  is_checked_ = false;
+  buffer_->read(0, seen_);
+  const ByteView all = seen_;
+  if (!is_poison(all.first(guard_bytes))) throw StrayWrite("it wrote into the guard zone before " + argument_.label);
+  if (!is_poison(all.last(guard_bytes))) throw StrayWrite("it wrote into the guard zone after " + argument_.label);
+  const ByteView contents = all.subspan(guard_bytes, loaded_->size());
+  if (argument_.role == Argument::Role::input && std::memcmp(contents.data(), loaded_->data(), contents.size()) != 0)
     throw Error(Failure::wrong_result, "it wrote to the input " + argument_.label);
-  return {all.begin() + guard_bytes, all.end() - guard_bytes};
+  is_checked_ = true;
+  return contents;
+}
+
+void Operands::fit(Executor& executor, const Candidate& candidate, const Operands* lender) {
+  arguments_ = candidate.arguments;
+  buffers_.resize(arguments_.size());
+  dispatch_ = {extent_of(candidate.grid), extent_of(candidate.block), {}, candidate.shared_bytes};
+  if (!candidate.cluster.empty()) dispatch_.cluster = extent_of(candidate.cluster);
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    const Argument& argument = arguments_[i];
+    if (!argument.is_buffer()) {
+      dispatch_.arguments.push_back(argument.role == Argument::Role::value ? by_value(argument)
+                                                                           : KernelArgument{.bytes = argument.bytes()});
+      continue;
+    }
+    if (lender != nullptr && lender->buffers_[i]->serves(argument)) buffers_[i] = lender->buffers_[i];
+    if (buffers_[i] && !buffers_[i]->serves(argument)) buffers_[i].reset();
+    if (!buffers_[i]) buffers_[i] = std::make_shared<Operand>(executor, argument);
+    dispatch_.arguments.emplace_back(buffers_[i]->as_argument()).tensor_map = argument.tensor_map;
+  }
+}
+
+int64_t Operands::bytes() const {
+  int64_t all = 0;
+  for (const Argument& argument : arguments_) all += argument.is_buffer() ? argument.bytes() : 0;
+  return all;
+}
+
+void Operands::load(const Inputs& inputs, bool keeps_outputs) {
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (!buffers_[i]) continue;
+    if (keeps_outputs && arguments_[i].role == Argument::Role::output && !arguments_[i].fill) {
+      buffers_[i]->keep();
+    } else {
+      buffers_[i]->load(inputs[i] ? inputs[i] : given(i));
+    }
+  }
+}
+
+Operands::Outputs Operands::read_and_check() {
+  Outputs outputs;
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (!buffers_[i]) continue;
+    const ByteView contents = buffers_[i]->read_and_check();
+    if (arguments_[i].role == Argument::Role::output) outputs[i] = contents;
+  }
+  return outputs;
 }
 
 }  // namespace rigfit::tune

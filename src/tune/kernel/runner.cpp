@@ -6,6 +6,7 @@
 #include "base/digest.hpp"
 #include "base/fields.hpp"
 #include "base/json.hpp"
+#include "base/units.hpp"
 #include "probe/pinning.hpp"
 
 namespace rigfit::tune {
@@ -23,34 +24,97 @@ KernelRunner::KernelRunner(const RunnerSetup& common, WorkerSetup worker, Kernel
       setup_(std::move(setup)),
       warn_(std::move(warn)) {}
 
-std::string KernelRunner::key_of(const Value& config) const { return short_digest(canonical_json(config)); }
+// A trial that a weaker gate judged has another key, and so is run again.
+std::string KernelRunner::key_of(const Value& config) const {
+  return short_digest("gate 2: " + canonical_json(config));
+}
+
+std::optional<Candidate> KernelRunner::candidate_of(const Value& config, std::string& fault) const try {
+  return kernel_.candidate(config);
+} catch (const UnknownSize&) {
+  throw;
+} catch (const InputError& error) {
+  fault = error.cause();
+  return std::nullopt;
+}
 
 Trial KernelRunner::attempt(const Value& config, std::optional<double> best, bool /*is_first_of_baseline*/) {
-  KernelOrder order{kernel_.candidate(config), false, best};
-  for (const Value& next : std::exchange(upcoming_, {})) {
-    if (next != config) order.upcoming.push_back(kernel_.candidate(next).source);
+  const std::vector<Value> upcoming = std::exchange(upcoming_, {});
+  std::string fault;
+  auto candidate = candidate_of(config, fault);
+  if (!candidate) return {.config = config, .status = TrialStatus::over_limit, .reason = fault};
+  KernelOrder order{std::move(*candidate), false, best};
+  order.tries_unusual_inputs = !tried_on_unusual_.contains(key_of(config));
+  for (const Value& next : upcoming) {
+    if (auto other = next != config ? candidate_of(next, fault) : std::nullopt)
+      order.upcoming.push_back(std::move(other->source));
   }
-  if (!worker_) start_worker();
-  Trial trial = carry_out(order);
+  Trial trial;
+  do {
+    const auto failure = prepare_worker(order.candidate, config);
+    trial = failure ? *failure : carry_out(order);
+  } while (config == job().baseline && leave_out_last_inputs("the baseline", trial));
+  if (trial.passed()) tried_on_unusual_.insert(key_of(config));
   trial.config = config;
   return trial;
 }
 
 void KernelRunner::start_worker() {
-  KernelSetup setup = setup_;
-  const EnvironmentChanges mask = slice_mask(setup.device, setup.backend);
-  Value request = encode(setup);
+  const EnvironmentChanges mask = slice_mask(setup_.device, setup_.backend);
+  Value request = encode(setup_);
   request.set("task", "kernel");
-  folder_.emplace(setup.device, setup.backend);
+  folder_.emplace(setup_.device, setup_.backend);
   worker_.emplace(worker_setup_, request, folder_->added_to(mask));
   if (const KernelReport opened = await(min_compile_seconds, "opening the device"); opened.trial)
     throw Error(Failure::machine, opened.trial->reason);
-  if (!kernel_.reference) return;
-  const Trial trial = carry_out({*kernel_.reference, true});
-  if (trial.status == TrialStatus::ok) return;
+}
+
+// Gives a trial if `next` had to stand in for the reference, and failed.
+std::optional<Trial> KernelRunner::prepare_worker(const Candidate& next, const Value& config) {
+  while (!worker_) {
+    start_worker();
+    if (!reference_ && kernel_.reference_origin == ReferenceOrigin::extra) needs_reference_ = false;
+    if (!needs_reference_) break;
+    const bool stands_in = !reference_;
+    if (stands_in) reference_name_ = config_text(config);
+    Trial trial = carry_out({.candidate = reference_.value_or(next), .is_reference = true, .left_out = left_out_});
+    if (trial.status == TrialStatus::ok) {
+      if (!stands_in) break;
+      reference_ = next;
+      warn_once(formatted("{} cannot be launched, so {} is the reference", kernel_.reference_name, reference_name_));
+      break;
+    }
+    worker_.reset();
+    if (leave_out_last_inputs(formatted("the reference ({})", reference_name_), trial)) continue;
+    if (stands_in) return trial;
+    const bool is_replaceable =
+        kernel_.reference_origin == ReferenceOrigin::extra ||
+        (kernel_.reference_origin == ReferenceOrigin::first && trial.status == TrialStatus::over_limit);
+    if (!is_replaceable) {
+      const char* what = trial.status == TrialStatus::compile_error ? "does not compile" : "failed";
+      throw InputError(0, formatted("the reference ({}) {}: {}", reference_name_, what, trial.reason), job().file);
+    }
+    reference_.reset();
+  }
+  return std::nullopt;
+}
+
+// Inputs on which the reference or the baseline fails are outside the kernel's domain. Returns whether that is so.
+bool KernelRunner::leave_out_last_inputs(const std::string& whose, const Trial& trial) {
+  if (trial.status == TrialStatus::ok || !is_unusual(last_inputs_)) return false;
+  Strings names;
+  for (const InputKind kind : unusual_kinds) {
+    // A kernel that takes its values for indices would stray even further on the others.
+    const bool is_akin = leaves_range(kind) && leaves_range(last_inputs_) && !worker_;
+    if (kind != last_inputs_ && !is_akin) continue;
+    left_out_.push_back(kind);
+    names.push_back(name_of(kind));
+  }
+  warn_once(
+      formatted("{} fails {}. So no candidate is checked on {} inputs", whose, trial.reason, join(names, " or ")));
   worker_.reset();
-  const char* what = trial.status == TrialStatus::compile_error ? "does not compile" : "failed";
-  throw InputError(0, formatted("the reference ({}) {}: {}", kernel_.reference_name, what, trial.reason), job().file);
+  last_inputs_ = InputKind::ordinary;
+  return true;
 }
 
 void KernelRunner::warn_once(const std::string& warning) {
@@ -60,7 +124,18 @@ void KernelRunner::warn_once(const std::string& warning) {
 Trial KernelRunner::carry_out(const KernelOrder& order) {
   worker_->send(encode(order));
   KernelReport report = await(std::max(min_compile_seconds, job().timeout), "compiling");
-  if (!report.trial) report = await(job().timeout, "running");
+  last_inputs_ = InputKind::ordinary;
+  const double start = now_seconds();
+  double patience = job().timeout;
+  while (!report.trial) {
+    // A reference may never end on inputs that it was not written for.
+    if (order.is_reference && is_unusual(report.inputs) && !is_unusual(last_inputs_))
+      patience = std::min(patience, 5 + 20 * (now_seconds() - start));
+    last_inputs_ = report.inputs;
+    report = await(patience, "running");
+  }
+  if (report.trial->status != TrialStatus::ok && is_unusual(last_inputs_))
+    report.trial->reason = formatted("on {} inputs, {}", name_of(last_inputs_), report.trial->reason);
   if (report.needs_restart) worker_.reset();
   if (report.host_timed) warn_once("the device's timer is missing or wrong, so times include the cost of launching");
   if (report.was_busy)
@@ -68,7 +143,7 @@ Trial KernelRunner::carry_out(const KernelOrder& order) {
         "the machine is busy: other programs took the CPUs during a trial, so another configuration may be the fastest "
         "when it is idle");
   for (const std::string& warning : report.warnings)
-    warn_once(formatted("the reference ({}) {}", kernel_.reference_name, warning));
+    warn_once(formatted("the reference ({}) {}", reference_name_, warning));
   return *report.trial;
 }
 

@@ -11,6 +11,7 @@
 #include "base/toml.hpp"
 #include "platform/files.hpp"
 #include "tune/kernel/array_file.hpp"
+#include "tune/kernel/contents.hpp"
 #include "tune/kernel/source_file.hpp"
 
 namespace rigfit::tune {
@@ -45,6 +46,11 @@ std::vector<Expression> formulas(const JobReader& reader, const Value* list, siz
   if (list != nullptr && (all.empty() || all.size() > most))
     throw InputError(list->line(), formatted("give one to {} sizes", most));
   return all;
+}
+
+Contents formula_contents(const JobReader& reader, const Value& source) {
+  require_element_formula(source.text(), Place{reader.job.file, source.line()});
+  return {.formula = source.text()};
 }
 
 // The headers that can be found, and theirs. Only one in quotes is also looked for beside the file that names it.
@@ -100,10 +106,26 @@ KernelSection::KernelSection(const JobReader& reader)
   for (const Value& argument : table.at("arguments").items()) arguments_.push_back(read_argument(reader, argument));
   try {
     read_reference(reader, table);
-    Random random(0);
-    if (const auto point = job.space.draw(random, 100'000)) static_cast<void>(candidate(job.space.config_at(*point)));
+    require_some_candidate(job.space);
   } catch (const UnknownSize&) {
     if (reader.target.facts != nullptr) throw;  // `check` has no device
+  }
+}
+
+// A fault that only some configurations have costs only their trials.
+void KernelSection::require_some_candidate(const Space& space) const {
+  constexpr int max_draws = 64;
+  Random random(0);
+  for (int draws = 1;; ++draws) {
+    const auto point = space.draw(random, 100'000);
+    try {
+      if (point) static_cast<void>(candidate(space.config_at(*point)));
+      return;
+    } catch (const UnknownSize&) {
+      throw;
+    } catch (const InputError&) {
+      if (draws == max_draws) throw;
+    }
   }
 }
 
@@ -159,17 +181,26 @@ KernelSection::ArgumentForm KernelSection::read_argument(const JobReader& reader
     return form;
   }
   refuse_unknown_keys(table, {"name", "type", "value", "count", "fill", "file", "range", "seed", "output", "scratch",
-                              "shared", "expect", "rtol", "atol", "tensor_map"});
+                              "shared", "formula", "expect", "expect_formula", "rtol", "atol", "tensor_map"});
   const Value* expect = table.find("expect");
-  argument.role = is_set("shared")                        ? Role::shared
-                  : is_set("scratch")                     ? Role::scratch
-                  : is_set("output") || expect != nullptr ? Role::output
-                                                          : Role::input;
+  const Value* expect_formula = table.find("expect_formula");
+  if (expect != nullptr && expect_formula != nullptr)
+    throw InputError(table.line(), "give only one of 'expect' and 'expect_formula'");
+  argument.role = is_set("shared")                                                     ? Role::shared
+                  : is_set("scratch")                                                  ? Role::scratch
+                  : is_set("output") || expect != nullptr || expect_formula != nullptr ? Role::output
+                                                                                       : Role::input;
   if (const Value* count = table.find("count")) form.count = formula(reader, *count);
 
   const Value* fill = table.find(table.find("file") != nullptr ? "file" : "fill");
-  if (fill == nullptr ? argument.role == Role::input : *fill == Value("random")) {
-    argument.fill = {.range = {0, is_integer(argument.type) ? 100.0 : 1.0}, .seed = std::ssize(arguments_)};
+  if (const Value* elements = table.find("formula")) {
+    if (fill != nullptr) throw InputError(table.line(), "give only one of 'fill', 'file' and 'formula'");
+    argument.fill = formula_contents(reader, *elements);
+  } else if (fill == nullptr ? argument.role == Role::input : *fill == Value("random")) {
+    argument.fill = {.range = {0, is_integer(argument.type) ? 100.0 : 1.0},
+                     .seed = std::ssize(arguments_),
+                     .has_own_range = table.find("range") != nullptr,
+                     .has_own_seed = table.find("seed") != nullptr};
     Fields(table).optional("range", argument.fill->range);
     Fields(table).optional("seed", argument.fill->seed);
     if (const auto& range = argument.fill->range;
@@ -186,9 +217,11 @@ KernelSection::ArgumentForm KernelSection::read_argument(const JobReader& reader
   if (expect != nullptr)
     argument.expect =
         expect->is_number() ? Contents{.constant = expect->number()} : read_file_contents(reader, *expect, form);
+  if (expect_formula != nullptr) argument.expect = formula_contents(reader, *expect_formula);
   if (!form.count && argument.count == 0)
     throw InputError(table.line(), argument.label + " needs a 'value', a 'count' or a 'file'");
 
+  argument.has_own_tolerance = table.find("rtol") != nullptr || table.find("atol") != nullptr;
   if (table.find("atol") == nullptr) argument.rtol = usual_rtol(argument.type);
   Fields(table).optional("rtol", argument.rtol);
   Fields(table).optional("atol", argument.atol);
@@ -211,7 +244,15 @@ void KernelSection::read_reference(const JobReader& reader, const Value& table) 
     return form.fixed.role == Argument::Role::output && !form.fixed.expect;
   });
   const Value* given = table.find("reference");
-  if (given == nullptr && !is_needed) return;
+  if (given != nullptr || (is_needed && job.baseline)) {
+    reference_origin = ReferenceOrigin::named;
+  } else if (is_needed) {
+    reference_origin = ReferenceOrigin::first;
+  } else if (job.baseline && has_expected_outputs() && has_random_inputs()) {
+    reference_origin = ReferenceOrigin::extra;
+  } else {
+    return;
+  }
   Value merged = table;
   Value config = job.baseline ? *job.baseline : job.space.first_config();
   // A reference's own `config` may bring a parameter into being.
@@ -226,7 +267,12 @@ void KernelSection::read_reference(const JobReader& reader, const Value& table) 
       for (const auto& [name, choice] : own->members()) config.set(name, choice);
     }
   }
-  reference = candidate(read_launcher(reader, merged), config);
+  const Launcher launcher = read_launcher(reader, merged);
+  try {
+    reference = candidate(launcher, config);
+  } catch (const InputError&) {
+    if (reference_origin == ReferenceOrigin::named) throw;
+  }
   const bool is_own_kernel = given != nullptr && (given->find("source") != nullptr || given->find("entry") != nullptr);
   reference_name = is_own_kernel ? "the kernel " + reference->source.entry : config_text(config);
 }
@@ -236,12 +282,23 @@ bool KernelSection::has_expected_outputs() const {
                      [](const ArgumentForm& form) { return form.fixed.expect.has_value(); });
 }
 
-bool KernelSection::has_gate() const { return reference || has_expected_outputs(); }
+bool KernelSection::has_random_inputs() const {
+  return std::any_of(arguments_.begin(), arguments_.end(),
+                     [](const ArgumentForm& form) { return form.fixed.fill && form.fixed.fill->is_random(); });
+}
+
+bool KernelSection::has_gate() const { return reference_origin != ReferenceOrigin::none || has_expected_outputs(); }
 
 Strings KernelSection::checks() const {
   Strings checks = {"memory outside the outputs"};
-  if (has_expected_outputs()) checks.emplace_back("the expected outputs, before and after timing");
-  if (reference) checks.push_back(formatted("outputs like those of {}, before and after timing", reference_name));
+  const bool has_reference = reference_origin != ReferenceOrigin::none;
+  const bool has_fresh_inputs = has_reference && has_random_inputs();
+  if (has_expected_outputs())
+    checks.emplace_back(has_fresh_inputs ? "the expected outputs" : "the expected outputs, in every timed launch");
+  if (has_reference)
+    checks.push_back(formatted("outputs like those of {}{}, on {} and in every timed launch", reference_name,
+                               reference_origin == ReferenceOrigin::first ? " (or the first that can run)" : "",
+                               has_fresh_inputs ? "fresh inputs" : "the job's fixed inputs"));
   return checks;
 }
 

@@ -10,6 +10,14 @@ struct UnknownSize : InputError {
   explicit UnknownSize(const InputError& error) : InputError(error) {}
 };
 
+// Where a job's reference comes from, which decides what happens if it cannot run.
+enum class ReferenceOrigin {
+  none,
+  named,  // by `reference` or the baseline: the job fails
+  first,  // the first configuration: another one takes its place
+  extra,  // the baseline, though each output has `expect`: the job goes on without fresh inputs
+};
+
 // A job's [kernel]. Everything that does not depend on a parameter is checked when it is read.
 class KernelSection {
  public:
@@ -20,8 +28,9 @@ class KernelSection {
   [[nodiscard]] Strings checks() const;  // in words
   [[nodiscard]] bool has_gate() const;   // whether any output is compared with what it should be
 
-  std::optional<Candidate> reference;  // unless every output has its file
-  Strings files;                       // a change in one makes a result stale
+  std::optional<Candidate> reference;
+  ReferenceOrigin reference_origin = ReferenceOrigin::none;
+  Strings files;  // a change in one makes a result stale
   CacheState cache = CacheState::warm;
   std::string reference_name;
 
@@ -52,6 +61,8 @@ class KernelSection {
   ArgumentForm read_argument(const JobReader& reader, const Value& table);
   Contents read_file_contents(const JobReader& reader, const Value& name, ArgumentForm& form);
   [[nodiscard]] bool has_expected_outputs() const;
+  [[nodiscard]] bool has_random_inputs() const;
+  void require_some_candidate(const Space& space) const;
   void read_reference(const JobReader& reader, const Value& table);
   [[nodiscard]] Candidate candidate(const Launcher& launcher, const Value& config) const;
 

@@ -9,6 +9,7 @@
 #include "base/json_outline.hpp"
 #include "expr/text_template.hpp"
 #include "tune/kernel/array_file.hpp"
+#include "tune/kernel/contents.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -35,6 +36,22 @@ void add_default_tolerance(Value& argument) {
   if (argument.find("output") == nullptr || argument.find("atol") != nullptr || is_integer(type)) return;
   argument.set("atol", ktt_tolerance);
   if (argument.find("rtol") == nullptr) argument.set("rtol", usual_rtol(type));
+}
+
+// Empty unless a generator makes those contents, and in so little of Python that an expression can say it.
+Value generator_of(const Value& table) {
+  if (text_in(table, "FillType") != "Generator" || table.find("DataSource") == nullptr) return {};
+  try {
+    require_element_formula(text_in(table, "DataSource"), {});
+    return at_line_of(table, text_in(table, "DataSource"));
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+bool is_replaced_by_random(const Value& argument) {
+  return !has({"", "Constant", "Random", "BinaryRaw"}, text_in(argument, "FillType")) &&
+         generator_of(argument).is_null();
 }
 
 class Translation {
@@ -144,8 +161,13 @@ class Translation {
     for (const Value& reference : items_in(specification_, "ReferenceArguments")) {
       if (text_in(reference, "TargetName") != text_in(source, "Name")) continue;
       argument.set("output", true);
-      if (const Value expected = contents_of(reference); !expected.is_null()) {
+      const Value::Array& arguments = items_in(specification_, "Arguments");
+      if (std::any_of(arguments.begin(), arguments.end(), is_replaced_by_random)) {
+        note(reference, "this reference is not used, as it was made from inputs that are replaced");
+      } else if (const Value expected = contents_of(reference); !expected.is_null()) {
         argument.set("expect", expected);
+      } else if (const Value generator = generator_of(reference); !generator.is_null()) {
+        argument.set("expect_formula", generator);
       } else {
         note(reference, formatted("a reference of FillType {} is not used", text_in(reference, "FillType")));
       }
@@ -175,13 +197,16 @@ class Translation {
       argument.set("value", at_line_of(source, formula(source.at("FillValue"))));
       return argument;
     }
-    argument.set("count", at_line_of(source, formatted("({}) * {}", formula(source.at("Size")), lanes)));
+    if (source.find("Size") != nullptr || text_in(source, "FillType") != "BinaryRaw")
+      argument.set("count", at_line_of(source, formatted("({}) * {}", formula(source.at("Size")), lanes)));
     if (place == "Local") {
       argument.set("shared", true);
       return argument;
     }
     if (const Value contents = contents_of(source); !contents.is_null()) {
       argument.set(contents.is_text() ? "file" : "fill", contents);
+    } else if (const Value generator = generator_of(source); !generator.is_null()) {
+      argument.set("formula", generator);
     } else if (const std::string kind = text_in(source, "FillType"); !kind.empty()) {
       if (kind != "Random") note(source, formatted("FillType {} is replaced by random numbers", kind));
       argument.set("fill", "random");

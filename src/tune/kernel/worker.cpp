@@ -1,10 +1,9 @@
 #include "tune/kernel/worker.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <deque>
 #include <utility>
 
-#include "base/cleanup.hpp"
 #include "base/fields.hpp"
 #include "base/format.hpp"
 #include "hardware/occupancy.hpp"
@@ -12,7 +11,7 @@
 #include "measure/trial_timer.hpp"
 #include "measure/working_set.hpp"
 #include "platform/processors.hpp"
-#include "tune/kernel/operand.hpp"
+#include "tune/kernel/gate.hpp"
 #include "tune/kernel/signature.hpp"
 
 namespace rigfit::tune {
@@ -20,17 +19,8 @@ namespace {
 
 // Short, as compiling a candidate takes longer still, and the finals time the best ones again.
 constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.06, .hopeless_ratio = 2};
+constexpr double batch_seconds = 0.001;
 constexpr double busy_share = 0.25;  // of the CPUs; less rarely changes which candidate wins
-
-Extent extent_of(const std::vector<int64_t>& sides) { return {sides[0], sides[1], sides[2]}; }
-
-KernelArgument by_value(const Argument& argument) {
-  const uint64_t bits =
-      is_integer(argument.type) ? argument.value.integer() : encode_number(argument.type, argument.value.number());
-  KernelArgument passed = KernelArgument::of(bits);
-  passed.value.resize(static_cast<size_t>(bits_of(argument.type) / 8));
-  return passed;
-}
 
 // The line with the first error is the reason.
 Trial compile_failure(const std::string& log) {
@@ -45,23 +35,23 @@ Trial compile_failure(const std::string& log) {
 
 class KernelBench {
  public:
-  explicit KernelBench(const KernelSetup& setup)
+  KernelBench(const KernelSetup& setup, KernelGate::Announce announce)
       : executor_(open_executor(setup.backend, setup.device.apis.at(setup.backend).index.value_or(0),
                                 setup.device.apis.at(setup.backend).driver)),
-        bench_(*executor_, setup.device, setup.cpu, {.sample_seconds = 0.001}),
+        bench_(*executor_, setup.device, setup.cpu, {.sample_seconds = batch_seconds}),
+        gate_(*executor_, std::move(announce)),
         is_cold_(setup.cache == CacheState::cold) {}
 
   KernelReport serve(const KernelOrder& order, const std::function<void()>& on_compiled) {
-    const auto failed = [&](TrialStatus status, const Error& error) {
-      for (const auto& operand : operands_) {
-        if (operand) operand->distrust();
-      }
+    const auto failed = [](TrialStatus status, const Error& error) {
       return KernelReport{.trial = Trial{.status = status, .reason = error.what()}};
     };
     try {
-      const auto kernel = compile(order);
+      auto kernel = compile(order);
       on_compiled();
-      return run(order, *kernel);
+      if (!order.is_reference) return run(order, *kernel);
+      Strings warnings = gate_.adopt_reference(std::move(kernel), order.candidate, order.left_out);
+      return {.trial = Trial{}, .warnings = std::move(warnings)};
     } catch (const CompileError& error) {
       return {.trial = compile_failure(error.what())};
     } catch (const StrayWrite& error) {
@@ -100,114 +90,96 @@ class KernelBench {
     return kernel;
   }
 
-  Dispatch dispatch_of(const Candidate& candidate) {
-    Dispatch dispatch{extent_of(candidate.grid), extent_of(candidate.block), {}, candidate.shared_bytes};
-    if (!candidate.cluster.empty()) dispatch.cluster = extent_of(candidate.cluster);
-    operands_.resize(candidate.arguments.size());
-    for (size_t i = 0; i < operands_.size(); ++i) {
-      const Argument& argument = candidate.arguments[i];
-      if (!argument.is_buffer()) {
-        dispatch.arguments.push_back(
-            argument.role == Argument::Role::value ? by_value(argument) : KernelArgument{.bytes = argument.bytes()});
-        continue;
-      }
-      if (operands_[i] && !operands_[i]->serves(argument)) operands_[i].reset();
-      if (!operands_[i]) operands_[i] = std::make_unique<Operand>(*executor_, argument);
-      dispatch.arguments.emplace_back(operands_[i]->as_argument()).tensor_map = argument.tensor_map;
-    }
-    return dispatch;
-  }
-
-  void reset_operands() {
-    for (const auto& operand : operands_) {
-      if (operand) operand->reset();
-    }
-  }
-
-  // A NaN matches a NaN, so where the reference has none but those, any candidate that computes nothing would pass.
-  void vet_reference(const Argument& argument, const Bytes& found) {
-    const int64_t undefined = count_undefined(argument, found);
-    const char* state = is_integer(argument.type) ? "unwritten or with every bit set" : "unwritten or NaN";
-    if (undefined == argument.count)
-      throw Error(Failure::wrong_result, formatted("it leaves all of {} {}", argument.label, state));
-    if (undefined > 0)
-      warnings_.push_back(
-          formatted("leaves {} of the {} elements of {} {}, and a candidate passes only if it does the same", undefined,
-                    argument.count, argument.label, state));
-  }
-
-  void launch_and_check(const KernelOrder& order, Kernel& kernel, const char* when) try {
-    reset_operands();
-    kernel.launch();
-    executor_->wait();
-    for (size_t i = 0; i < operands_.size(); ++i) {
-      if (!operands_[i]) continue;
-      const Argument& argument = order.candidate.arguments[i];
-      Bytes found = operands_[i]->read_and_check();
-      if (argument.role != Argument::Role::output) continue;
-      if (argument.expect && std::ssize(expected_[i]) != argument.bytes())
-        expected_[i] = bytes_of(*argument.expect, argument.type, argument.count);
-      if (order.is_reference && !argument.expect) {
-        vet_reference(argument, found);
-        expected_[i] = std::move(found);
-      } else if (const auto how = expected_.contains(i) ? difference(argument, found, expected_[i]) : std::nullopt) {
-        throw Error(Failure::wrong_result, *how);
-      }
-    }
-  } catch (const StrayWrite& error) {
-    throw StrayWrite(when + std::string(error.what()));
-  } catch (const Error& error) {
-    if (error.failure() != Failure::wrong_result) throw;
-    throw Error(Failure::wrong_result, when + std::string(error.what()));
-  }
-
   void evict_caches() {
     constexpr uint32_t per_item = 16;
     const int64_t bytes = std::min(2 * last_cache_bytes(bench_), bench_.capabilities().max_buffer_bytes);
     if (!evictor_) evictor_ = executor_->allocate(bytes, Memory::device);
     launch_over(*executor_, {&executor_->load(KernelId::stream_write), 0, {evictor_.get()}, {0, per_item, 1}}, 0,
                 bytes);
+    // Or the host's clock would count it, and the device's timer would seem wrong. Where launches are costly, it is
+    // better that they queue up behind it.
+    if (!bench_.capabilities().has_costly_launches) executor_->wait();
   }
 
-  KernelReport run(const KernelOrder& order, Kernel& kernel) {
-    const Candidate& candidate = order.candidate;
-    if (is_cold_) evict_caches();  // allocates now, as that may undo a binding
-    kernel.bind(dispatch_of(candidate));
-    launch_and_check(order, kernel, "");
-    if (order.is_reference) return {.trial = Trial{}, .warnings = std::exchange(warnings_, {})};
-
-    // A kernel that works in place must meet the same data every time.
-    const bool in_place =
-        std::any_of(candidate.arguments.begin(), candidate.arguments.end(),
-                    [](const Argument& argument) { return argument.fill && argument.role != Argument::Role::input; });
-
-    const TimedRun timed = [&](int64_t launches) {
-      if (in_place) reset_operands();
-      if (is_cold_) evict_caches();
+  // A single short launch could not show that the device's timer is right. These times are not used.
+  void prove_timer(Kernel& kernel) {
+    constexpr int max_attempts = 8;
+    const TimedRun batch = [&](int64_t launches) {
+      gate_.load_turn(operands_.front(), turn_);
       return time_batch(bench_, launches, [&](int64_t count) {
         for (int64_t i = 0; i < count; ++i) kernel.launch();
       });
     };
-    // A single short launch could not show that the device's timer is right.
-    const bool is_single = in_place || is_cold_;
-    const int64_t calibrated = is_single && bench_.timer.has_agreed() ? 1 : bench_.calibrated(timed, 256);
-    const int64_t launches = is_single ? 1 : calibrated;
+    const int64_t launches = bench_.calibrated(batch, 256);
+    for (int attempt = 0; attempt < max_attempts && !bench_.timer.has_agreed(); ++attempt) batch(launches);
+    operands_.front().read_and_check();
+  }
+
+  // The seconds of one launch. `enqueue` queues one on each of the first sets of operands. Each launch meets restored
+  // outputs and other inputs than the last, and is checked.
+  double time_checked(size_t launches, const std::function<void()>& enqueue) {
+    ++turn_;
+    for (size_t i = 0; i < launches; ++i) gate_.load_turn(operands_[i], turn_ + i);
+    if (is_cold_) evict_caches();
+    const double seconds = bench_.timed(enqueue);
+    for (size_t i = 0; i < launches; ++i) gate_.check_turn(operands_[i], turn_ + i);
+    return seconds / static_cast<double>(launches);
+  }
+
+  // Where a launch costs the host more than a short kernel costs the device, several are timed together. Each needs
+  // buffers of its own, and all of those must fit in the cache, to stay warm.
+  size_t launches_in_a_batch(double seconds_each) {
+    if (is_cold_ || !bench_.capabilities().has_costly_launches) return 1;
+    const int64_t fitting = last_cache_bytes(bench_) / 2 / std::max<int64_t>(1, operands_.front().bytes());
+    const double wanted = std::min(batch_seconds / seconds_each, static_cast<double>(repeats_in_a_graph));
+    return static_cast<size_t>(std::max<int64_t>(1, std::min(fitting, static_cast<int64_t>(wanted))));
+  }
+
+  std::function<void()> batch_of(Kernel& kernel, const Candidate& candidate, size_t launches) {
+    operands_.resize(std::max(operands_.size(), launches));
+    for (size_t i = 1; i < launches; ++i) operands_[i].fit(*executor_, candidate);
+    const auto enqueue = [this, &kernel, launches] {
+      for (size_t i = 0; i < launches; ++i) {
+        kernel.bind(operands_[i].dispatch());
+        kernel.launch();
+      }
+    };
+    try {
+      return executor_->graphs().capture(enqueue);
+    } catch (const Error& error) {
+      if (error.failure() != Failure::unsupported) throw;
+      return enqueue;
+    }
+  }
+
+  KernelReport run(const KernelOrder& order, Kernel& kernel) {
+    if (is_cold_) evict_caches();  // allocates now, as that may undo a binding
+    Operands& operands = operands_.front();
+    operands.fit(*executor_, order.candidate, gate_.reference_operands());
+    kernel.bind(operands.dispatch());
+    gate_.check_ordinary(kernel, operands);
+    if (order.tries_unusual_inputs) gate_.check_unusual(kernel, operands);
+
+    std::function<void()> enqueue = [&] { kernel.launch(); };
+    const double first_seconds = time_checked(1, enqueue);
+    if (!bench_.timer.has_agreed() && first_seconds < 10 * batch_seconds) prove_timer(kernel);
+    const size_t launches = launches_in_a_batch(first_seconds);
+    if (launches > 1) enqueue = batch_of(kernel, order.candidate, launches);
+
     bench_.timer.start_counting();
     const ForeignLoad load;
-    const double seconds =
-        time_trial([&] { return timed(launches) / static_cast<double>(launches); }, trial_timing, order.best);
+    const double seconds = time_trial([&] { return time_checked(launches, enqueue); }, trial_timing, order.best);
     const bool was_busy = bench_.capabilities().runs_on_cpu && load.share_since_start() > busy_share;
-    launch_and_check(order, kernel, "after timing, ");
     return {.trial = Trial{.value = seconds}, .host_timed = bench_.timer.mostly_used_the_host(), .was_busy = was_busy};
   }
 
   std::unique_ptr<Executor> executor_;
   Bench bench_;
+  KernelGate gate_;
   bool is_cold_;
-  std::vector<std::unique_ptr<Operand>> operands_;  // by argument; null for the others
-  std::map<size_t, Bytes> expected_;
+  std::deque<Operands> operands_ = std::deque<Operands>(1);  // for each launch of a batch
+  size_t turn_ = 0;
   std::unique_ptr<Buffer> evictor_;
-  Strings warnings_;
 };
 
 }  // namespace
@@ -224,6 +196,8 @@ void describe(Fields& fields, KernelOrder& order) {
   fields.required("is_reference", order.is_reference);
   fields.optional("best", order.best);
   fields.optional("upcoming", order.upcoming);
+  fields.required("tries_unusual_inputs", order.tries_unusual_inputs);
+  fields.optional("left_out", order.left_out);
 }
 
 void describe(Fields& fields, KernelReport& report) {
@@ -234,12 +208,13 @@ void describe(Fields& fields, KernelReport& report) {
   fields.required("host_timed", report.host_timed);
   fields.defaulted("was_busy", report.was_busy);
   fields.optional("warnings", report.warnings);
+  fields.defaulted("inputs", report.inputs);
 }
 
 void serve_kernel(const Value& request, const SendMessage& send, const ReceiveMessage& receive) {
   std::optional<KernelBench> bench;
   try {
-    bench.emplace(decoded<KernelSetup>(request));
+    bench.emplace(decoded<KernelSetup>(request), [&](InputKind kind) { send(encode(KernelReport{.inputs = kind})); });
   } catch (const Error& error) {
     return send(encode(KernelReport{.machine_failure = error.what()}));
   }

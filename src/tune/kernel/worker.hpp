@@ -4,7 +4,7 @@
 #include "tune/kernel/candidate.hpp"
 
 // The child's side of a kernel job. It answers once for opening the device. For each order it then answers
-// when the kernel is compiled, and when it has run.
+// when the kernel is compiled, whenever it turns to another kind of inputs, and when it has run.
 namespace rigfit::tune {
 
 enum class CacheState { warm, cold };
@@ -22,6 +22,8 @@ struct KernelOrder {
   bool is_reference = false;  // its outputs are kept, and it is not timed
   std::optional<double> best;
   std::vector<KernelSource> upcoming;
+  bool tries_unusual_inputs = true;
+  std::vector<InputKind> left_out;  // with a reference
 };
 
 struct KernelReport {
@@ -30,8 +32,9 @@ struct KernelReport {
   std::string machine_failure;
   bool needs_restart = false;
   bool host_timed = false;
-  bool was_busy = false;  // other programs took much of the CPUs that the kernel ran on
-  Strings warnings;       // about a reference
+  bool was_busy = false;                   // other programs took much of the CPUs that the kernel ran on
+  Strings warnings;                        // about a reference
+  InputKind inputs = InputKind::ordinary;  // of the launches that follow
 };
 
 void describe(Fields& fields, KernelSetup& setup);
