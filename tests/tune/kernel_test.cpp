@@ -95,7 +95,7 @@ TEST_F(FaultyKernel, EachFaultCostsOneTrialAndIsNamed) {
   EXPECT_THAT(seen["FAULT=6"], StartsWith("timeout"));
   EXPECT_THAT(seen["FAULT=7"], StartsWith("wrong"));
   EXPECT_EQ(seen["FAULT=8"], "wrong it wrote to the input argument 1");
-  EXPECT_THAT(seen["FAULT=9"], StartsWith("wrong after timing"));
+  EXPECT_THAT(seen["FAULT=9"], StartsWith("wrong with an earlier answer in its outputs"));
   EXPECT_EQ(config_text(tuning.best->config), "FAULT=0");
   EXPECT_EQ(encode(tuned(file).trials), encode(tuning.trials));  // from the journal
 }
