@@ -1,4 +1,4 @@
-"""The search's scores on exhaustively measured spaces, and its own cost."""
+"""The search's scores on exhaustively measured spaces, its own cost, and that of the kernel gate."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from pathlib import Path
 from pairs import Limit, Target, output_of, seconds_of
 
 SPACES = Path(__file__).resolve().parents[2] / "shared/data/spaces"
+KERNEL_JOBS = Path(__file__).resolve().parents[1] / "examples/kernels"
 SEEDS = range(20)
 BUDGETS = (25, 50, 100, 200)
 TARGETS = {"search": (0.83, 0.92, 0.965, 0.99), "search-with-prior": (0.89, 0.95, 0.98, 0.99)}
@@ -61,11 +62,34 @@ def peak_megabytes(*command: str) -> float:
         return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
 
 
-def targets(programs: Path) -> list[Target | Limit]:
+def seconds_of_job(rigfit: str, job: Path) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        return seconds_of("env", f"RIGFIT_HOME={home}", rigfit, "tune", "--quiet", str(job))
+
+
+def gate_targets(rigfit: str) -> list[Target | Limit]:
+    """Against release 0.1, which checked a kernel on one input, before and after timing."""
+    released = os.environ.get("RIGFIT_RELEASE_0_1")
+    if not released:
+        print("the kernel gate's targets are left out: RIGFIT_RELEASE_0_1 names no program")
+        return []
+    jobs = sorted(job for pattern in ("*-opencl.toml", "*-vulkan.toml", "*.json") for job in KERNEL_JOBS.glob(pattern))
+    return [
+        Target(
+            f"kernel-gate-{job.stem}",
+            functools.partial(seconds_of_job, rigfit, job),
+            functools.partial(seconds_of_job, released, job),
+            "s",
+            at_most=1.25,
+        )
+        for job in jobs
+    ]
+
+
+def search_targets(rigfit: str) -> list[Target | Limit]:
     if not SPACES.is_dir():
         print(f"the search's targets are left out: {SPACES} is missing")
         return []
-    rigfit = str(programs / "rigfit")
     largest = (rigfit, "tune", "--replay", str(SPACES / "gemm-rtx3090.csv"), "--budget", "200")
     return [
         Limit("replay-time", lambda: seconds_of(*largest), "s", at_most=0.3, runs=11),
@@ -82,3 +106,8 @@ def targets(programs: Path) -> list[Target | Limit]:
             for i, least in enumerate(row)
         ),
     ]
+
+
+def targets(programs: Path) -> list[Target | Limit]:
+    rigfit = str(programs / "rigfit")
+    return [*search_targets(rigfit), *gate_targets(rigfit)]

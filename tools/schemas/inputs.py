@@ -108,6 +108,7 @@ ARGUMENT = only(
         "fill": described(either(TEXT, NUMBER), "random, or a number"),
         "file": described(TEXT, "A .npy file"),
         "expect": described(either(TEXT, NUMBER), "A .npy file, or a number"),
+        "formula expect_formula": described(TEXT, "An expression in the index i"),
         "range": list_of(NUMBER),
         "seed": INTEGER,
         "output scratch shared": FLAG,
