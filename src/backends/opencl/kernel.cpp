@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "base/format.hpp"
@@ -166,14 +167,20 @@ class ClKernel final : public Kernel {
                  : cl_.clSetKernelArg(handle_, position, argument.value.size(), argument.value.data());
     }
     cl_mem memory = static_cast<QueueBuffer*>(argument.buffer)->handle;
-    if (argument.bytes > 0) {
-      const cl_buffer_region part{static_cast<size_t>(argument.offset), static_cast<size_t>(argument.bytes)};
-      cl_int status = CL_SUCCESS;
-      memory = cl_.clCreateSubBuffer(memory, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
-      check(status, "take a part of a buffer");
-      cleanup_.add([this, memory] { cl_.clReleaseMemObject(memory); });
-    }
+    if (argument.bytes > 0) memory = part_of(memory, argument.offset, argument.bytes);
     return cl_.clSetKernelArg(handle_, position, sizeof(cl_mem), &memory);
+  }
+
+  // Kept, so that binding again is cheap. A part keeps its buffer alive, so no other buffer can get that handle.
+  cl_mem part_of(cl_mem whole, int64_t offset, int64_t bytes) {
+    const std::tuple key(whole, offset, bytes);
+    if (const auto known = parts_.find(key); known != parts_.end()) return known->second;
+    const cl_buffer_region region{static_cast<size_t>(offset), static_cast<size_t>(bytes)};
+    cl_int status = CL_SUCCESS;
+    cl_mem part = cl_.clCreateSubBuffer(whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    check(status, "take a part of a buffer");
+    cleanup_.add([this, part] { cl_.clReleaseMemObject(part); });
+    return parts_[key] = part;
   }
 
   Queue& queue_;
@@ -186,6 +193,7 @@ class ClKernel final : public Kernel {
   std::array<size_t, 3> group_{};
   std::array<size_t, 3> items_{};
   bool has_launched_ = false;  // with this block
+  std::map<std::tuple<cl_mem, int64_t, int64_t>, cl_mem> parts_;
   Cleanup cleanup_;
 };
 

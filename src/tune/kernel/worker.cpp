@@ -1,6 +1,7 @@
 #include "tune/kernel/worker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
@@ -19,7 +20,7 @@ namespace {
 
 // Short, as compiling a candidate takes longer still, and the finals time the best ones again.
 constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.06, .hopeless_ratio = 2};
-constexpr double batch_seconds = 0.001;
+constexpr double batch_seconds = 0.002;
 constexpr double busy_share = 0.25;  // of the CPUs; less rarely changes which candidate wins
 
 // The line with the first error is the reason.
@@ -38,7 +39,7 @@ class KernelBench {
   KernelBench(const KernelSetup& setup, KernelGate::Announce announce)
       : executor_(open_executor(setup.backend, setup.device.apis.at(setup.backend).index.value_or(0),
                                 setup.device.apis.at(setup.backend).driver)),
-        bench_(*executor_, setup.device, setup.cpu, {.sample_seconds = batch_seconds}),
+        bench_(*executor_, setup.device, setup.cpu, {.sample_seconds = 0.001}),
         gate_(*executor_, std::move(announce)),
         is_cold_(setup.cache == CacheState::cold) {}
 
@@ -126,12 +127,12 @@ class KernelBench {
     return seconds / static_cast<double>(launches);
   }
 
-  // Where a launch costs the host more than a short kernel costs the device, several are timed together. Each needs
-  // buffers of its own, and all of those must fit in the cache, to stay warm.
+  // Launches of a short kernel are timed together, or waking the device would hide it. Each needs buffers of its own,
+  // and all of those must fit in the cache, to stay warm.
   size_t launches_in_a_batch(double seconds_each) {
-    if (is_cold_ || !bench_.capabilities().has_costly_launches) return 1;
+    if (is_cold_) return 1;
     const int64_t fitting = last_cache_bytes(bench_) / 2 / std::max<int64_t>(1, operands_.front().bytes());
-    const double wanted = std::min(batch_seconds / seconds_each, static_cast<double>(repeats_in_a_graph));
+    const double wanted = std::min(std::ceil(batch_seconds / seconds_each), static_cast<double>(repeats_in_a_graph));
     return static_cast<size_t>(std::max<int64_t>(1, std::min(fitting, static_cast<int64_t>(wanted))));
   }
 
@@ -144,6 +145,7 @@ class KernelBench {
         kernel.launch();
       }
     };
+    if (!bench_.capabilities().has_costly_launches) return enqueue;
     try {
       return executor_->graphs().capture(enqueue);
     } catch (const Error& error) {
@@ -162,7 +164,7 @@ class KernelBench {
 
     std::function<void()> enqueue = [&] { kernel.launch(); };
     const double first_seconds = time_checked(1, enqueue);
-    if (!bench_.timer.has_agreed() && first_seconds < 10 * batch_seconds) prove_timer(kernel);
+    if (!bench_.timer.has_agreed() && first_seconds < 5 * batch_seconds) prove_timer(kernel);
     const size_t launches = launches_in_a_batch(first_seconds);
     if (launches > 1) enqueue = batch_of(kernel, order.candidate, launches);
 
