@@ -57,6 +57,13 @@ void require_element_formula(const std::string& formula, const Place& place) {
 }
 
 void put_number(Number type, Bytes& bytes, size_t index, double number) {
+  // The usual two types are several times quicker this way.
+  const auto put = [&](auto element) { std::memcpy(&bytes[index * sizeof element], &element, sizeof element); };
+  if (type == Number::fp32) return put(static_cast<float>(number));
+  if (type == Number::int32 && std::abs(number) < 0x1p30) {
+    const auto whole = static_cast<int32_t>(number);
+    return put(whole > number ? whole - 1 : whole);
+  }
   const auto width = static_cast<size_t>(bits_of(type) / 8);
   const uint64_t bits = encode_number(type, is_integer(type) ? std::floor(number) : number);
   std::memcpy(&bytes[index * width], &bits, width);

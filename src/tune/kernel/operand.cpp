@@ -76,6 +76,7 @@ ByteView Operand::read_and_check() {
 
 void Operands::fit(Executor& executor, const Candidate& candidate, const Operands* lender) {
   arguments_ = candidate.arguments;
+  leaves_inputs_ = false;
   buffers_.resize(arguments_.size());
   dispatch_ = {extent_of(candidate.grid), extent_of(candidate.block), {}, candidate.shared_bytes};
   if (!candidate.cluster.empty()) dispatch_.cluster = extent_of(candidate.cluster);
@@ -102,10 +103,14 @@ int64_t Operands::bytes() const {
 void Operands::load(const Inputs& inputs, bool keeps_outputs) {
   for (size_t i = 0; i < buffers_.size(); ++i) {
     if (!buffers_[i]) continue;
-    if (keeps_outputs && arguments_[i].role == Argument::Role::output && !arguments_[i].fill) {
+    const SharedBytes& contents = inputs[i] ? inputs[i] : given(i);
+    const bool is_kept = arguments_[i].role == Argument::Role::input
+                             ? leaves_inputs_ && buffers_[i]->holds(contents)
+                             : keeps_outputs && arguments_[i].role == Argument::Role::output && !arguments_[i].fill;
+    if (is_kept) {
       buffers_[i]->keep();
     } else {
-      buffers_[i]->load(inputs[i] ? inputs[i] : given(i));
+      buffers_[i]->load(contents);
     }
   }
 }
@@ -113,7 +118,7 @@ void Operands::load(const Inputs& inputs, bool keeps_outputs) {
 Operands::Outputs Operands::read_and_check() {
   Outputs outputs;
   for (size_t i = 0; i < buffers_.size(); ++i) {
-    if (!buffers_[i]) continue;
+    if (!buffers_[i] || (leaves_inputs_ && arguments_[i].role == Argument::Role::input)) continue;
     const ByteView contents = buffers_[i]->read_and_check();
     if (arguments_[i].role == Argument::Role::output) outputs[i] = contents;
   }

@@ -23,6 +23,7 @@ class Operand {
 
   [[nodiscard]] bool serves(const Argument& argument) const;
   [[nodiscard]] KernelArgument as_argument() const;
+  [[nodiscard]] bool holds(const SharedBytes& contents) const { return contents == loaded_; }
   const SharedBytes& given();  // its contents as the job says
 
   void load(const SharedBytes& contents);  // before a launch; writes only what may differ
@@ -56,11 +57,14 @@ class Operands {
   // Restores the outputs and the scratch too. With `keeps_outputs`, outputs without a fill stay as they are.
   void load(const Inputs& inputs, bool keeps_outputs = false);
   Outputs read_and_check();
+  // Meanwhile, inputs are neither written again nor read. Harm to them stays, and the next check finds it.
+  void leave_inputs_alone(bool leaves) { leaves_inputs_ = leaves; }
 
  private:
   std::vector<Argument> arguments_;
   std::vector<std::shared_ptr<Operand>> buffers_;  // by argument; null for the others
   Dispatch dispatch_;
+  bool leaves_inputs_ = false;
 };
 
 }  // namespace rigfit::tune

@@ -19,7 +19,7 @@ namespace rigfit::tune {
 namespace {
 
 // Short, as compiling a candidate takes longer still, and the finals time the best ones again.
-constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.06, .hopeless_ratio = 2};
+constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.04, .hopeless_ratio = 2};
 constexpr double batch_seconds = 0.002;
 constexpr double busy_share = 0.25;  // of the CPUs; less rarely changes which candidate wins
 
@@ -119,7 +119,7 @@ class KernelBench {
   // The seconds of one launch. `enqueue` queues one on each of the first sets of operands. Each launch meets restored
   // outputs and other inputs than the last, and is checked.
   double time_checked(size_t launches, const std::function<void()>& enqueue) {
-    ++turn_;
+    if (launches == 1) ++turn_;  // in a batch, neighbouring launches have other inputs already
     for (size_t i = 0; i < launches; ++i) gate_.load_turn(operands_[i], turn_ + i);
     if (is_cold_) evict_caches();
     const double seconds = bench_.timed(enqueue);
@@ -133,7 +133,8 @@ class KernelBench {
     if (is_cold_) return 1;
     const int64_t fitting = last_cache_bytes(bench_) / 2 / std::max<int64_t>(1, operands_.front().bytes());
     const double wanted = std::min(std::ceil(batch_seconds / seconds_each), static_cast<double>(repeats_in_a_graph));
-    return static_cast<size_t>(std::max<int64_t>(1, std::min(fitting, static_cast<int64_t>(wanted))));
+    const auto launches = static_cast<size_t>(std::min(fitting, static_cast<int64_t>(wanted)));
+    return std::max<size_t>(1, launches - launches % 2);  // even, so that the two sets of inputs alternate
   }
 
   std::function<void()> batch_of(Kernel& kernel, const Candidate& candidate, size_t launches) {
@@ -166,12 +167,22 @@ class KernelBench {
     const double first_seconds = time_checked(1, enqueue);
     if (!bench_.timer.has_agreed() && first_seconds < 5 * batch_seconds) prove_timer(kernel);
     const size_t launches = launches_in_a_batch(first_seconds);
-    if (launches > 1) enqueue = batch_of(kernel, order.candidate, launches);
+    const size_t batched = launches > 1 ? launches : 0;
+    if (batched > 0) {
+      enqueue = batch_of(kernel, order.candidate, launches);
+      time_checked(launches, enqueue);  // loads the inputs, and uploads a graph
+    }
+    // Moving the inputs would take longer than the launches, and would disturb the caches.
+    for (size_t i = 0; i < batched; ++i) operands_[i].leave_inputs_alone(true);
 
     bench_.timer.start_counting();
     const ForeignLoad load;
     const double seconds = time_trial([&] { return time_checked(launches, enqueue); }, trial_timing, order.best);
     const bool was_busy = bench_.capabilities().runs_on_cpu && load.share_since_start() > busy_share;
+    for (size_t i = 0; i < batched; ++i) {
+      operands_[i].leave_inputs_alone(false);
+      gate_.check_turn(operands_[i], turn_ + i);
+    }
     return {.trial = Trial{.value = seconds}, .host_timed = bench_.timer.mostly_used_the_host(), .was_busy = was_busy};
   }
 
