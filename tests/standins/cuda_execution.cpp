@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -281,13 +282,16 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
       x + y + z > 0 && (x * y * z == 0 || grid_x % x != 0 || grid_y % y != 0 || grid_z % z != 0))
     return CUDA_ERROR_INVALID_CLUSTER_SIZE;
   std::vector<uint64_t> values(kernel.parameters.size());
+  // The driver copies the arguments at once. A large one is passed on by the address of its copy.
+  const auto copies = std::make_shared<std::vector<std::string>>(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t bytes = kernel.parameters[i].bytes;
-    std::memcpy(&values[i], bytes > 8 ? &arguments[i] : arguments[i], std::min<size_t>(bytes, 8));
+    const char* copy = (*copies)[i].assign(static_cast<const char*>(arguments[i]), bytes).data();
+    std::memcpy(&values[i], bytes > 8 ? static_cast<const void*>(&copy) : copy, std::min<size_t>(bytes, 8));
     if (kernel.parameters[i].is_pointer && !in_bounds(values[i], 1)) return CUDA_ERROR_ILLEGAL_ADDRESS;
   }
   const Index grid{fault("lazy", kernel.name) != 0 ? grid_x / 2 : grid_x, grid_y, grid_z};
-  standin_enqueue(stream, [=, &kernel] {
+  standin_enqueue(stream, [=, &kernel, kept = copies] {
     run_grid(kernel, grid, {block_x, block_y, block_z}, shared_bytes, values.data());
   });
   return CUDA_SUCCESS;
