@@ -100,7 +100,7 @@ Matrices::Matrices(Executor& executor, const Problem& problem)
 void Matrices::rotate_b(Executor& executor, int64_t count) {
   const Problem& problem = operands_.problem;
   const int64_t bytes = problem.k * problem.n * problem.element_bytes();
-  rotation_.buffers = {b_.get()};
+  rotation_.buffers.assign(1, b_.get());
   while (std::ssize(rotation_.buffers) < count) {
     rotation_.buffers.push_back(more_of_b_.emplace_back(allocate(executor, bytes)).get());
     executor.copy(*b_, *rotation_.buffers.back(), bytes);
