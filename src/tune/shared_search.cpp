@@ -23,6 +23,10 @@ class Finals final : public Runner {
     return own_.rerun(config, confirmation, ordinal);
   }
   [[nodiscard]] std::vector<Trial> finished() const override { return trials_; }
+  // The tasks have only just searched, so the tuner must not take the search for one that ended long ago.
+  [[nodiscard]] bool has_rerun(const Value& /*config*/, const std::string& /*confirmation*/) const override {
+    return true;
+  }
 
  private:
   Runner& own_;
