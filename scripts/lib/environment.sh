@@ -148,7 +148,7 @@ ensure_hip_header() { unpack_deb hip libamdhip64-dev; }
 # A browser, Slurm and Kubernetes are too much to put on a developer's machine unasked, so only CI installs them.
 ensure_outside_checkers() {
   [[ $manager == none ]] || install_with_pip checkers || say "the schema validator could not be installed; going on without it"
-  # Only for the schema and the reader of T4 results. The reader imports matplotlib, which is among the checkers.
+  # To load T4 results. Their dependencies are 500 MB, and what that work imports is listed or among the checkers.
   [[ $manager == none ]] || install_with_pip tuner --no-deps || say "Kernel Tuner could not be installed; going on without it"
   [[ -z ${CI:-} || $manager != apt ]] || install_with_apt outside
   [[ -z ${CI:-} ]] || ensure_from_conda kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd openssl || true

@@ -81,7 +81,7 @@ bool is_of_other_tuner(const Value& document) {
 
 Value parse_other_tuners_json(std::string_view text) {
   std::string json = quote_non_finite_numbers(trim(text));
-  if (json.ends_with("},")) json.replace(json.size() - 1, 1, "}}");
+  if (json.ends_with(',')) json.replace(json.size() - 1, 1, "}}");
   return parse_json(json);
 }
 

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import unittest
+import warnings
 from pathlib import Path
 
 from bed import HOSTILE, ROOT, Bed, machine
@@ -42,8 +43,28 @@ class Export(Bed):
         t4["results"][0]["invalidity"] = "other"
         self.assertRaises(jsonschema.ValidationError, jsonschema.validate, t4, schema)
 
+    def searched_by_kernel_tuner(self, record, **options):
+        self.need(importlib.util.find_spec("kernel_tuner"), "Kernel Tuner")
+        self.rigfit("export", record, "--to", "t4", "--out", "t4.json")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "None of the tunable parameters specify thread block")
+            return importlib.import_module("kernel_tuner").tune_cache(self.folder / "t4.json", quiet=True, **options)
+
+    def test_kernel_tuner_loads_t4_and_finds_the_same_winner(self):
+        rows = ["32,true,1e-5,plain,2.5", "64,true,0.5,plain,", "64,false,2.0,fused,1.5", "128,false,,fused,4"]
+        table = self.write("t.csv", "\n".join(["block,pad,rate,mode,time_ms", *rows]))
+        self.rigfit("tune", "--replay", table, "--parameters", "block,pad,rate,mode", "--out", "t.json")
+        results, summary = self.searched_by_kernel_tuner("t.json")
+        self.assertEqual({row["block"]: row["time"] for row in results}, {32: 2.5, 64: 1.5, 128: 4})
+        ours = json.loads(self.read("t.json"))["best"]["config"]
+        self.assertEqual({name: summary["best_config"][name] for name in ours}, ours)
+        self.assertEqual(self.record("tune", "--replay", "t4.json")["best"]["config"], ours)
+
+    def test_kernel_tuner_loads_t4_whose_figure_is_no_time(self):
+        _, summary = self.searched_by_kernel_tuner(self.tuning(), objective="metric", objective_higher_is_better=True)
+        self.assertEqual(summary["best_config"]["metric"], 2)
+
     def test_the_t4_reader_of_kernel_tuners_authors_gets_the_times_and_the_failure(self):
-        # Kernel Tuner has no reader of T4 itself. Its tuner of search strategies reads T4 with this one.
         self.need(importlib.util.find_spec("autotuning_methodology"), "autotuning_methodology")
         reader = importlib.import_module("autotuning_methodology.searchspace_statistics")
         table = self.write("t.csv", "block,time_ms\n32,2.5\n64,\n128,4\n")
