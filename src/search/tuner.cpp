@@ -127,7 +127,7 @@ class Tuner {
     }
     started_ = now_seconds();
     for (; std::ssize(trials_) < options_.budget; ++ran_) {
-      if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds) break;
+      if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds && !trials_.empty()) break;
       if (ran_ > 0 && seconds_left() < seconds_for_finals()) break;
       const auto config = exploration_.ask();
       if (!config) break;

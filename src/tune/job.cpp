@@ -4,7 +4,9 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/toml.hpp"
+#include "base/units.hpp"
 #include "platform/files.hpp"
 #include "resolve/resolver.hpp"
 #include "resolve/value_files.hpp"
@@ -52,9 +54,10 @@ void read_context(Job& job, const JobTarget& target) {
 
 void read_search(const JobReader& reader, const Value& table) {
   Job& job = reader.job;
-  refuse_unknown_keys(table, {"constraints", "budget", "seed", "repeats", "margin", "reach"});
+  refuse_unknown_keys(table, {"constraints", "budget", "duration", "seed", "repeats", "margin", "reach"});
   Fields fields(table);
   fields.optional("budget", job.budget);
+  if (const Value* duration = table.find("duration")) job.search_seconds = seconds_in(*duration);
   fields.optional("seed", job.seed);
   fields.optional("repeats", job.repeats);
   fields.optional("margin", job.margin);
@@ -133,6 +136,12 @@ void JobReader::read_what_to_try() {
   if (const Value* search = document.find("search")) read_search(*this, *search);
   job.space.require_satisfiable();
   if (const Value* baseline = document.find("baseline")) read_baseline(job, *baseline);
+}
+
+double seconds_in(const Value& duration) try {
+  return parse_duration(plain_text(duration));
+} catch (const InputError& error) {
+  throw InputError(duration.line(), error.cause());
 }
 
 TextTemplate JobReader::text(const Value& source) const {

@@ -103,6 +103,7 @@ struct Job {
   std::map<std::string, Backend> backend_of;  // of each of those values
   std::optional<Value> baseline;
   int64_t budget = 100;
+  std::optional<double> search_seconds;
   int64_t seed = 0;
   int64_t repeats = 1;
   double margin = 0.02;
@@ -148,6 +149,8 @@ Value load_job_document(const std::string& file, Strings& warnings);
 
 // `document` is without its [[contexts]]; see `take_contexts`. Throws InputError.
 Job read_job(Value document, const std::string& file, const JobTarget& target);
+
+double seconds_in(const Value& duration);  // throws InputError with its line
 
 // For the readers of its sections.
 struct JobReader {

@@ -13,13 +13,7 @@
 namespace rigfit::tune {
 namespace {
 
-double seconds_in(const Value* value, double fallback) {
-  try {
-    return value == nullptr ? fallback : parse_duration(plain_text(*value));
-  } catch (const InputError& error) {
-    throw InputError(value->line(), error.cause());
-  }
-}
+double seconds_or(const Value* value, double fallback) { return value != nullptr ? seconds_in(*value) : fallback; }
 
 void read_programs(const JobReader& reader) {
   Job& job = reader.job;
@@ -32,13 +26,13 @@ void read_programs(const JobReader& reader) {
     if (job.warmup < 0) throw InputError(warmup->line(), "'warmup' is a number of runs, from 0");
   }
   job.env = reader.variables(command.find("env"));
-  job.timeout = seconds_in(command.find("timeout"), job.timeout);
+  job.timeout = seconds_or(command.find("timeout"), job.timeout);
   job.outputs = reader.texts(command.find("outputs"));
   const Value* server = job.document.find("server");
   if (server == nullptr) return;
   refuse_unknown_keys(*server, {"run", "ready", "ready_command", "timeout"});
   job.server = reader.command(server->at("run"));
-  job.ready_timeout = seconds_in(server->find("timeout"), job.ready_timeout);
+  job.ready_timeout = seconds_or(server->find("timeout"), job.ready_timeout);
   if (const Value* question = server->find("ready_command")) job.ready_command = reader.command(*question);
   if (const Value* ready = server->find("ready"))
     static_cast<void>(Pattern(job.ready_pattern = ready->text(), ready->line()));
@@ -65,7 +59,7 @@ void read_sections(Job& job, const JobTarget& target) {
   const bool is_measured = !job.metric.regex && !job.metric.pointer;
   job.gates.is_default = kernel == nullptr && is_measured && !job.gates.any() && !job.gates.is_waived;
   if (kernel == nullptr) return;
-  job.timeout = seconds_in(kernel->find("timeout"), job.timeout);
+  job.timeout = seconds_or(kernel->find("timeout"), job.timeout);
   job.kernel = std::make_shared<KernelSection>(reader);
 }
 

@@ -190,7 +190,9 @@ JobResult run_job(const Job& job, const JobSetup& setup, TuneOptions options) {
   const auto runner = runner_for({job, journal, inputs, turns, secrets, options.deadline}, folder, setup, options);
 
   const bool lacks_reference = job.gates.is_default && !job.baseline;
-  if (lacks_reference) options.first = job.space.first_config();
+  // Others are held against the first configuration, so with it even the shortest search has one that passes.
+  if (lacks_reference || (job.kernel && job.kernel->reference_origin == ReferenceOrigin::first))
+    options.first = job.space.first_config();
 
   options.may_start_cold = !job.kernel && job.warmup == 0 && job.repeats == 1;
 

@@ -9,6 +9,7 @@ namespace rigfit::tune {
 Tuning search_and_store(const Job& job, PendingResult& pending, const TuningSteps& steps, TuneOptions options) {
   options.goal = job.goal;
   options.budget = job.budget;
+  options.search_seconds = job.search_seconds;
   options.seed = job.seed;
   options.margin = job.margin;
   options.baseline = job.baseline;

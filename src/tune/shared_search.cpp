@@ -4,6 +4,7 @@
 
 #include "base/fields.hpp"
 #include "base/format.hpp"
+#include "base/units.hpp"
 #include "search/exploration.hpp"
 #include "tune/journal.hpp"
 
@@ -113,6 +114,8 @@ class SharedSearch {
   std::optional<Value> next_config() {
     if (options_.baseline && items_.empty()) return options_.baseline;
     if (is_exhausted_ || std::ssize(items_) >= options_.budget) return std::nullopt;
+    if (options_.search_seconds && now_seconds() - started_ > *options_.search_seconds && !items_.empty())
+      return std::nullopt;
     auto config = propose();
     is_exhausted_ = !config;
     return config;
@@ -149,6 +152,7 @@ class SharedSearch {
   std::vector<WorkQueue::Item> items_;
   std::vector<Trial> done_;
   bool is_exhausted_ = false;
+  double started_ = now_seconds();
 };
 
 }  // namespace

@@ -87,6 +87,14 @@ class Figures(Job):
         self.write("quick", "")
         self.assertEqual(self.record("tune", "job.toml", "--time", "10m")["best"]["config"], {"n": 3})
 
+    def test_after_the_searchs_duration_no_new_configuration_is_tried_but_the_finals_run(self):
+        job = JOB + RATE + "search.duration = '10ms'"
+        for shared in ([], ["--share", "queue"]):
+            record = self.tune("sleep 0.02; echo v=$1", job, *shared)
+            self.assertEqual((record["verdict"], len(record["trials"])), ("best_found", 1))
+        self.write("job.toml", JOB + RATE + "search.duration = 'soon'")
+        self.assertRegex(self.rigfit("tune", "job.toml", status=2).stderr, r"job\.toml:4: 'soon' is not a duration")
+
     def test_a_header_compiles_whatever_the_values(self):
         space = """space = { a.b = [4], type = ['float'], on = [true], text = ['x "y" \\ */ é'], rate = [0.5] }"""
         self.tune("echo v=1", space + "\ncommand.run = ['sh', 'app.sh']\n" + RATE, "--out", "t.json")

@@ -124,6 +124,39 @@ TEST_F(FaultyKernel, AReferenceOfNansIsRefusedAndOneWithAHoleDrawsAWarning) {
   EXPECT_THAT(refused.err, HasSubstr("it leaves all of argument 2 unwritten or NaN"));
 }
 
+TEST_F(KernelJob, AReferenceThatDoesNothingIsRefusedUnlessOtherInputsShowItsWork) {
+  folder.write("k.cl", R"(__kernel void k(__global const float* in, __global float* out) {
+  const int i = get_global_id(0);
+  for (int step = 0; step < STEPS; ++step) out[i] += in[i] < 0;
+})");
+  const auto job = [&](const char* steps, const char* output) {
+    return folder.write("job.toml", formatted(R"(space.STEPS = [{}]
+[kernel]
+source = "k.cl"
+entry = "k"
+grid = 4
+block = 16
+arguments = [{{type = "f32", count = 64}}, {{type = "f32", count = 64, output = true, {}}}])",
+                                              steps, output));
+  };
+  for (const char* output : {"fill = 0", "fill = 'random'"}) {
+    const Outcome refused = tune(job("0, 1", output));
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr("the reference (STEPS=0) failed: it leaves every output as it was filled"));
+    EXPECT_THAT(refused.err, Not(HasSubstr("no candidate is checked")));
+  }
+  EXPECT_THAT(outcomes(tuned(job("1, 0", "fill = 0")))["STEPS=0"], StartsWith("wrong on signed inputs"));
+  EXPECT_EQ(outcomes(tuned(job("0", "fill = 0, expect = 0")))["STEPS=0"], "ok ");
+}
+
+TEST_F(FaultyKernel, TheTimeLimitStopsAKernelThatHangsAndRecordsNothingAgainstIt) {
+  const std::string text = read_file(job("0, 6")) + "[baseline]\nFAULT = 0";
+  const std::string patient = text.substr(0, text.find("4s")) + "1h" + text.substr(text.find("4s") + 2);
+  const Tuning tuning = tuned(folder.write("job.toml", patient), {"--time", "10s"});
+  EXPECT_EQ(tuning.verdict, TuningVerdict::undecided);
+  EXPECT_EQ(tuning.trials.size(), 1);
+}
+
 TEST_F(KernelJob, AChangeInAHeaderInAngleBracketsRepeatsTheTrials) {
   folder.write("inc/outer.h", "#include <inner.h>\n");
   folder.write("inc/inner.h", "#define VALUE 1\n");

@@ -49,6 +49,63 @@ TEST_F(KernelJob, AT1FileIsTunedAndWhatDoesNotMapIsNamed) {
   EXPECT_EQ(rigfit({"check", job}).status, 0);
 }
 
+// As KTT's examples are written: no defaults and no reference, outputs that start at 0, and a budget in seconds.
+const char* const ktt_job = R"({
+  "ConfigurationSpace": {
+    "TuningParameters": [{"Name": "SIDE", "Type": "uint", "Values": "[4, 8, 16]"},
+                         {"Name": "PACKED", "Type": "uint", "Values": "[0, 1, 2, 3, 4, 5]"}],
+    "Conditions": [{"Parameters": ["SIDE", "PACKED"], "Expression": "SIDE > 4 or PACKED != 2"}]},
+  "Budget": [{"Type": "TuningDuration", "BudgetValue": 1e-9}],
+  "General": {"LoggingLevel": "Info", "TimeUnit": "Microseconds", "OutputFile": "Out", "OutputFormat": "JSON_T4"},
+  "KernelSpecification": {
+    "Language": "OpenCL", "KernelName": "add", "KernelFile": "add.cl", "CompilerOptions": [""], "Profiling": false,
+    "SimulationInput": "Recorded.t4", "GlobalSize": {"X": "256 // 4"}, "LocalSize": {"X": "SIDE"},
+    "Arguments": [
+      {"Type": "float", "Size": 64, "FillType": "Random", "FillValue": 40.0, "AccessType": "ReadOnly", "MemoryType": "Vector"},
+      {"Type": "float", "Size": 256, "FillType": "Random", "FillValue": 40.0, "AccessType": "ReadOnly", "MemoryType": "Vector"},
+      {"Type": "float", "FillType": "Constant", "FillValue": 0.5, "MemoryType": "Scalar"},
+      {"Type": "float", "Size": 64, "TypeSize": 4, "FillType": "Constant", "FillValue": 0.0, "MemoryType": "Vector"}]}
+})";
+
+TEST_F(KernelJob, AFileLikeKttsEndsOnTimeWithItsFirstConfigurationAmongThoseThatPass) {
+  folder.write("add.cl", R"(__kernel void add(__global const float* plain, __global const float4* packed, float scale,
+                                              __global float* sums) {
+  const int i = get_global_id(0);
+  sums[i] += scale * (PACKED ? packed[i].x : plain[i]);
+})");
+  const Outcome run = tune(folder.write("job.json", ktt_job));
+  const auto tuning = decoded<Tuning>(run.json());
+  EXPECT_EQ(tuning.verdict, TuningVerdict::best_found) << run.err;
+  EXPECT_EQ(config_text(tuning.best->config), "SIDE=4 PACKED=0");
+  EXPECT_EQ(tuning.trials.size(), 1);
+  EXPECT_THAT(split(trim(run.err), '\n'),
+              ::testing::IsSupersetOf({HasSubstr("line 7: 'OutputFile' is not used; --out"),
+                                       HasSubstr("line 10: 'SimulationInput' is not used, so the kernel runs")}));
+  EXPECT_THAT(run.err, Not(::testing::ContainsRegex("Profiling|TimeUnit|budget")));
+}
+
+Value job_with(const char* key, const char* json) {
+  Value t1 = parse_json(ktt_job);
+  Value kernel = t1.at("KernelSpecification");
+  kernel.set(key, parse_json(json));
+  t1.set("KernelSpecification", kernel);
+  Strings unmapped;
+  return tune::job_from_t1(t1, unmapped).at("kernel");
+}
+
+TEST(T1, TypeNamesAreTemplateArgumentsAndADraftOfTheFormatIsRefused) {
+  EXPECT_EQ(job_with("KernelTypeNames", R"(["float", "int"])").at("entry"), Value("add<float, int>"));
+  EXPECT_THAT(error_of([] { job_with("Modifiers", "[]"); }), HasSubstr("'Modifiers' is from a draft of T1"));
+}
+
+TEST(T1, WhereAFileMarksItsOutputsAsKernelTunerDoesTheOtherBuffersAreInputs) {
+  const Value arguments = job_with("Arguments", R"([{"Type": "float", "Size": 8, "MemoryType": "Vector"},
+      {"Type": "float", "Size": 8, "MemoryType": "Vector", "Output": 1}])")
+                              .at("arguments");
+  EXPECT_EQ(arguments.items()[0].find("output"), nullptr);
+  EXPECT_EQ(arguments.items()[1].at("output"), Value(true));
+}
+
 TEST(Crossovers, AreReportedWhereTheOldWinnerLosesByMoreThanTheMargin) {
   const auto at = [](int n, double small_tile, double large_tile) {
     Tuning tuning{.context = Value::Object{{"n", n}},

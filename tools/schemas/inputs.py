@@ -152,7 +152,12 @@ JOB = only(
         "space!": map_of(either(VALUES, PARAMETER, described(map_of(ANY), "A group of parameters"))),
         "baseline": described(TABLE, "What the application uses today"),
         "search": only(
-            {"constraints": one_or_many(EXPRESSION), "budget seed repeats": INTEGER, "margin reach": NUMBER}
+            {
+                "constraints": one_or_many(EXPRESSION),
+                "budget seed repeats": INTEGER,
+                "duration": DURATION,
+                "margin reach": NUMBER,
+            }
         ),
         "command": only(
             {

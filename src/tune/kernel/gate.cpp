@@ -40,6 +40,14 @@ void vet_reference(const Argument& output, ByteView found, Strings& warnings) {
                   output.count, output.label, state));
 }
 
+bool changes_an_output(InputSet& set, Operands& operands) {
+  const Operands::Inputs& inputs = set.inputs_for(operands.arguments());
+  return std::any_of(set.expected.begin(), set.expected.end(), [&](const auto& answer) {
+    const auto& [position, expected] = answer;
+    return expected.bytes != *(inputs[position] ? inputs[position] : operands.given(position));
+  });
+}
+
 void drop_if_large(InputSet& set, const Operands& operands) {
   if (operands.bytes() > max_kept_bytes) set = InputSet{set.kind, set.draws};
 }
@@ -176,14 +184,21 @@ Strings KernelGate::adopt_reference(std::unique_ptr<Kernel> kernel, const Candid
   executor_.wait();
   ignores_old_outputs_ = !first_mismatch(set_of_turn(0), arguments, operands.read_and_check());
 
+  bool does_work = has_expect || changes_an_output(set_of_turn(0), operands);
   for (const InputKind kind : unusual_kinds) {
     if (!has_random || std::find(left_out.begin(), left_out.end(), kind) != left_out.end()) continue;
     announce_(kind);
     if (auto set = reference.unusual_set(kind, ordinary_[0])) {
       derive_tolerances(*set, arguments);
+      does_work = does_work || changes_an_output(*set, operands);
       drop_if_large(unusual_.emplace_back(std::move(*set)), operands);
     }
   }
+  announce_(InputKind::ordinary);
+  if (!does_work && !set_of_turn(0).expected.empty())
+    throw Error(Failure::wrong_result,
+                "it leaves every output as it was filled, so a kernel that does nothing would win; name another "
+                "reference, or give 'expect' if that is the right answer");
   return warnings;
 }
 

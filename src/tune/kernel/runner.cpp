@@ -148,8 +148,9 @@ Trial KernelRunner::carry_out(const KernelOrder& order) {
 }
 
 KernelReport KernelRunner::await(double seconds, const char* stage) {
-  const Worker::Reply reply = worker_->next(seconds);
+  const Worker::Reply reply = worker_->next(std::min(seconds, deadline() - now_seconds()));
   if (reply.outcome == Worker::Outcome::cancelled) throw Cancelled();
+  if (reply.outcome == Worker::Outcome::timeout && now_seconds() >= deadline()) throw OutOfTime();
   if (reply.outcome != Worker::Outcome::message) {
     const TrialStatus status = reply.outcome == Worker::Outcome::timeout ? TrialStatus::timeout : TrialStatus::crashed;
     return {.trial = Trial{.status = status, .reason = formatted("while {}, it {}", stage, reply.reason)},

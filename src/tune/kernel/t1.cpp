@@ -49,6 +49,13 @@ Value generator_of(const Value& table) {
   }
 }
 
+// To KTT, a buffer without an AccessType is ReadWrite. Kernel Tuner's files mark their outputs with a key of their own.
+bool is_output(const Value& argument, const Value::Array& all) {
+  if (text_in(argument, "Output") == "1") return true;
+  if (argument.find("AccessType") != nullptr) return contains(text_in(argument, "AccessType"), "Write");
+  return std::none_of(all.begin(), all.end(), [](const Value& other) { return other.find("Output") != nullptr; });
+}
+
 bool is_replaced_by_random(const Value& argument) {
   return !has({"", "Constant", "Random", "BinaryRaw"}, text_in(argument, "FillType")) &&
          generator_of(argument).is_null();
@@ -62,7 +69,8 @@ class Translation {
   Value job() {
     note_others(t1_, {"ConfigurationSpace", "KernelSpecification", "Budget", "General", "$schema"});
     if (const Value* general = t1_.find("General")) {
-      note_others(*general, {"BenchmarkName", "FormatVersion"});
+      // The last three only say how the other tuner prints.
+      note_others(*general, {"BenchmarkName", "FormatVersion", "LoggingLevel", "TimeUnit", "OutputFormat"});
       if (const Value* name = general->find("BenchmarkName")) job_.set("app", *name);
     }
     read_space(t1_.at("ConfigurationSpace"));
@@ -76,8 +84,12 @@ class Translation {
   }
 
   void note_others(const Value& table, const Strings& known) {
+    static const std::map<std::string, std::string> hints = {
+        {"OutputFile", "; --out writes the record, and `rigfit export --to t4` converts it"},
+        {"SimulationInput", ", so the kernel runs on this machine; --replay searches recorded T4 results"}};
     for (const auto& [key, value] : table.members()) {
-      if (!has(known, key) && !value.is_null()) note(value, formatted("'{}' is not used", key));
+      if (has(known, key) || value.is_null() || value == Value(false)) continue;
+      note(value, formatted("'{}' is not used{}", key, hints.contains(key) ? hints.at(key) : ""));
     }
   }
 
@@ -100,9 +112,10 @@ class Translation {
     for (const Value& budget : items_in(t1_, "Budget")) {
       if (text_in(budget, "Type") == "ConfigurationCount") {
         search.set("budget", budget.at("BudgetValue"));
+      } else if (text_in(budget, "Type") == "TuningDuration") {
+        search.set("duration", budget.at("BudgetValue"));
       } else {
-        note(budget, formatted("a budget of type {} is not used; rigfit's budget counts configurations",
-                               text_in(budget, "Type")));
+        note(budget, formatted("a budget of type {} is not used; give a count or a duration", text_in(budget, "Type")));
       }
     }
     job_.set("search", search);
@@ -214,22 +227,31 @@ class Translation {
         argument.set("range", Value::Array{0, *top});
       if (const Value* seed = source.find("RandomSeed")) argument.set("seed", *seed);
     }
-    if (text_in(source, "Output") == "1" || contains(text_in(source, "AccessType"), "Write"))
-      argument.set("output", true);
+    if (is_output(source, specification_.at("Arguments").items())) argument.set("output", true);
     read_reference(source, argument);
     add_default_tolerance(argument);
     return argument;
   }
 
+  [[nodiscard]] Value entry() const {
+    const Value& name = specification_.at("KernelName");
+    Strings types;
+    for (const Value& type : items_in(specification_, "KernelTypeNames")) types.push_back(type.text());
+    return types.empty() ? name : at_line_of(name, formatted("{}<{}>", name.text(), join(types, ", ")));
+  }
+
   void read_kernel() {
-    note_others(specification_, {"Language", "KernelName", "KernelFile", "CompilerOptions", "GlobalSizeType",
-                                 "GlobalSize", "LocalSize", "SharedMemory", "Arguments", "ReferenceArguments",
-                                 "ProblemSize", "GridDivX", "GridDivY", "GridDivZ", "BenchmarkName"});
+    if (const Value* modifiers = specification_.find("Modifiers"))
+      throw InputError(modifiers->line(),
+                       "'Modifiers' is from a draft of T1; write GlobalSize and LocalSize as expressions instead");
+    note_others(specification_,
+                {"Language", "KernelName", "KernelTypeNames", "KernelFile", "CompilerOptions", "GlobalSizeType",
+                 "GlobalSize", "LocalSize", "SharedMemory", "Arguments", "ReferenceArguments", "ProblemSize",
+                 "GridDivX", "GridDivY", "GridDivZ", "BenchmarkName"});
     if (const Value* sizes = specification_.find("ProblemSize"))
       problem_ = sizes->is_array() ? sizes->items() : Value::Array{*sizes};
-    Value kernel = Value::Object{{"language", specification_.at("Language")},
-                                 {"source", specification_.at("KernelFile")},
-                                 {"entry", specification_.at("KernelName")}};
+    Value kernel = Value::Object{
+        {"language", specification_.at("Language")}, {"source", specification_.at("KernelFile")}, {"entry", entry()}};
     if (const Value* options = specification_.find("CompilerOptions")) kernel.set("options", *options);
     if (const Value* shared = specification_.find("SharedMemory")) kernel.set("shared", *shared);
     read_sizes(kernel);
