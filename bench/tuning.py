@@ -81,6 +81,7 @@ def gate_targets(rigfit: str) -> list[Target | Limit]:
             functools.partial(seconds_of_job, released, job),
             "s",
             at_most=1.25,
+            pairs=7 if "vulkan" in job.stem else 21,  # a short job's time jumps with the count of its finals' runs
         )
         for job in jobs
     ]

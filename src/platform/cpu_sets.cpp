@@ -104,6 +104,10 @@ std::vector<int> usable_cpus(const Sysroot& root) {
   return cpus;
 }
 
+bool may_use_every_cpu() {
+  return allowed_cpus() == parse_cpu_list(Sysroot().text("/sys/devices/system/cpu/online").value_or(""));
+}
+
 int64_t physical_cores(const Sysroot& root, const std::vector<int>& cpus) {
   std::set<std::string> cores;
   for (const auto& [cpu, core] : cores_of(root, cpus)) cores.insert(core);

@@ -16,6 +16,7 @@ std::vector<int> parse_cpu_list(std::string_view text);
 std::vector<int> usable_cpus(const Sysroot& root);
 int64_t physical_cores(const Sysroot& root, const std::vector<int>& cpus);
 
+bool may_use_every_cpu();  // false where that is not known
 bool pin_this_thread(int cpu);
 
 // Thread pools spin for a while after their work. Returns false if one still runs after that long.

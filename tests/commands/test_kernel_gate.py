@@ -1,9 +1,11 @@
 """Wrong kernels of many kinds and honest ones, under a kernel job's default settings."""
 
+import contextlib
 import json
 import os
 import struct
 import unittest
+from pathlib import Path
 
 from bed import Bed
 
@@ -330,6 +332,40 @@ class Jobs(Gate):
         record, _ = self.tune(self.write("job.json", {"ConfigurationSpace": space, "KernelSpecification": kernel}))
         statuses = {trial["config"]["FACTOR"]: trial["status"] for trial in record["trials"]}
         self.assertEqual(statuses, {3: "wrong", 2: "ok"})
+
+
+class Threads(Gate):
+    def masks_of_busy_threads(self):
+        """The CPUs that each of the worker's threads may use, while a kernel spins."""
+        self.write("k.cl", "kernel void k(global volatile int* out) { for (;;) *out = A; }")
+        kernel = (
+            "source = 'k.cl', entry = 'k', grid = 64, block = 1, arguments = [{type = 'i32', count = 1, expect = 1}]"
+        )
+        tuner = self.start("tune", "--fresh", self.write("job.toml", f"space.A = [1]\nkernel = {{{kernel}}}"))
+
+        def busy_threads():
+            with contextlib.suppress(OSError):  # the probe's workers come and go
+                workers = Path(f"/proc/{tuner.pid}/task/{tuner.pid}/children").read_text().split()
+                tasks = [task for pid in workers for task in Path(f"/proc/{pid}").glob("task/*") if task.name != pid]
+                return [int(task.name) for task in tasks if int((task / "schedstat").read_text().split()[0]) > 3e8]
+            return []
+
+        self.wait_for(busy_threads)
+        masks = [os.sched_getaffinity(thread) for thread in busy_threads()]
+        tuner.terminate()
+        tuner.wait()
+        return masks
+
+    def test_pocls_threads_get_a_cpu_each_but_never_leave_the_affinity_mask(self):
+        self.need("pocl" in self.rigfit("probe", "--json").stdout.lower(), "PoCL")
+        if not all(Path("/proc/thread-self", name).exists() for name in ("children", "schedstat")):
+            self.skipTest("this kernel does not tell a process's children and run times")
+        cpus = os.sched_getaffinity(0)
+        if len(cpus) == os.cpu_count():
+            self.assertEqual({len(mask) for mask in self.masks_of_busy_threads()}, {1})
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, {max(cpus)})
+        self.assertEqual(set().union(*self.masks_of_busy_threads()), {max(cpus)})
 
 
 unittest.main()

@@ -98,7 +98,7 @@ TEST(T1, TypeNamesAreTemplateArgumentsAndADraftOfTheFormatIsRefused) {
   EXPECT_THAT(error_of([] { job_with("Modifiers", "[]"); }), HasSubstr("'Modifiers' is from a draft of T1"));
 }
 
-TEST(T1, WhereAFileMarksItsOutputsAsKernelTunerDoesTheOtherBuffersAreInputs) {
+TEST(T1, WhereAFileMarksItsOutputsTheOtherBuffersAreInputs) {
   const Value arguments = job_with("Arguments", R"([{"Type": "float", "Size": 8, "MemoryType": "Vector"},
       {"Type": "float", "Size": 8, "MemoryType": "Vector", "Output": 1}])")
                               .at("arguments");

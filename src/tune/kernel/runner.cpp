@@ -7,6 +7,8 @@
 #include "base/fields.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "platform/processors.hpp"
+#include "platform/system.hpp"
 #include "probe/pinning.hpp"
 
 namespace rigfit::tune {
@@ -60,11 +62,14 @@ Trial KernelRunner::attempt(const Value& config, std::optional<double> best, boo
 }
 
 void KernelRunner::start_worker() {
-  const EnvironmentChanges mask = slice_mask(setup_.device, setup_.backend);
+  EnvironmentChanges variables = slice_mask(setup_.device, setup_.backend);
+  // Woken by a thread that has just checked an answer, PoCL's threads often share one CPU, which doubles the time.
+  // This binds its thread n to CPU n, whatever the affinity mask.
+  if (may_use_every_cpu()) variables["POCL_AFFINITY"] = environment_variable("POCL_AFFINITY").value_or("1");
   Value request = encode(setup_);
   request.set("task", "kernel");
   folder_.emplace(setup_.device, setup_.backend);
-  worker_.emplace(worker_setup_, request, folder_->added_to(mask));
+  worker_.emplace(worker_setup_, request, folder_->added_to(variables));
   if (const KernelReport opened = await(min_compile_seconds, "opening the device"); opened.trial)
     throw Error(Failure::machine, opened.trial->reason);
 }

@@ -49,11 +49,16 @@ Value generator_of(const Value& table) {
   }
 }
 
-// To KTT, a buffer without an AccessType is ReadWrite. Kernel Tuner's files mark their outputs with a key of their own.
-bool is_output(const Value& argument, const Value::Array& all) {
-  if (text_in(argument, "Output") == "1") return true;
-  if (argument.find("AccessType") != nullptr) return contains(text_in(argument, "AccessType"), "Write");
-  return std::none_of(all.begin(), all.end(), [](const Value& other) { return other.find("Output") != nullptr; });
+bool is_marked_as_output(const Value& argument) {
+  return text_in(argument, "Output") == "1" || contains(text_in(argument, "AccessType"), "Write");
+}
+
+// To KTT, a buffer without an AccessType is ReadWrite. Where the file tells its outputs, the rest are taken for inputs.
+bool is_output(const Value& argument, const Value& specification) {
+  if (is_marked_as_output(argument)) return true;
+  const Value::Array& all = specification.at("Arguments").items();
+  return argument.find("AccessType") == nullptr && items_in(specification, "ReferenceArguments").empty() &&
+         std::none_of(all.begin(), all.end(), is_marked_as_output);
 }
 
 bool is_replaced_by_random(const Value& argument) {
@@ -227,7 +232,7 @@ class Translation {
         argument.set("range", Value::Array{0, *top});
       if (const Value* seed = source.find("RandomSeed")) argument.set("seed", *seed);
     }
-    if (is_output(source, specification_.at("Arguments").items())) argument.set("output", true);
+    if (is_output(source, specification_)) argument.set("output", true);
     read_reference(source, argument);
     add_default_tolerance(argument);
     return argument;
