@@ -50,10 +50,10 @@ class Tuner {
     if (!options_.progress) return;
     const int64_t done = std::ssize(trials_);
     const int64_t total = std::max(done, std::min(options_.budget, exploration_.size().value_or(options_.budget)));
-    const double each = seconds_of_a_run();
-    options_.progress({done, total, best(),
-                       ran_ > 0 && !confirming ? std::optional(each * static_cast<double>(total - done)) : std::nullopt,
-                       confirming});
+    double left = std::min(seconds_of_a_run() * static_cast<double>(total - done), seconds_left());
+    if (options_.search_seconds) left = std::min(left, started_ + *options_.search_seconds - now_seconds());
+    options_.progress(
+        {done, total, best(), ran_ > 0 && !confirming ? std::optional(std::max(left, 0.0)) : std::nullopt, confirming});
   }
 
   [[nodiscard]] double seconds_left() const { return options_.deadline - now_seconds(); }
