@@ -28,7 +28,7 @@ std::string job_digest(const Job& job, const TunedResult& conditions, const JobS
     parts.push_back(job.document.find(section) != nullptr ? job.document.at(section) : Value());
   if (job.kernel) parts.insert(parts.end(), {job.document.at("kernel"), job.kernel->reference_name});
   // Trials that passed the weaker gate of release 0.1 do not count. A journal of one task tells that by its keys.
-  if (job.kernel && !setup.shared_folder.empty()) parts.emplace_back("gate 2");
+  if (job.kernel && !setup.shared_folder.empty()) parts.emplace_back("gate 3");
   std::map<std::string, std::string> hashes;
   for (const Dependency& dependency : conditions.depends) {
     if (was_always_watched(dependency)) hashes[dependency.path] = dependency.hash;

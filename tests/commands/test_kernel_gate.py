@@ -161,6 +161,7 @@ class Kernels(Gate):
             wrong={
                 "unshifted": f"{start} top = 0; {rest}",
                 "top_from_zero": f"{start} top = 0; EACH(4) top = fmax(top, row[j]); {rest}",
+                "top_at_least_zero": f"{start} top = 0; {top} {rest}",
                 "uniform": "out[i] = 1.0f / 32;",
             },
             items=1024,
@@ -194,6 +195,7 @@ class Kernels(Gate):
             wrong={
                 # What this sum was with the fixed seed of release 0.1.
                 "stored_answer": "FIRST_ONLY *out = 199873;",
+                "through_floats": f"FIRST_ONLY float s = 0; EACH({N}) s += in[j]; *out = s;",
                 "through_bytes": "atomic_add(out, (char)in[i]);",
                 "without_signs": "atomic_add(out, (int)abs(in[i]));",
             },
@@ -223,7 +225,7 @@ class Kernels(Gate):
             honest={"parallel": "atomic_inc(&out[(int)(16 * in[i])]);"},
             wrong={"rounds": "atomic_inc(&out[min(15, (int)(16 * in[i] + 0.5f))]);"},
         )
-        self.assertIn("no candidate is checked on signed or large or huge inputs", warnings)
+        self.assertIn("no candidate is checked on signed or large or huge or negative inputs", warnings)
 
     def test_the_place_of_a_maximum_may_break_ties_either_way(self) -> None:
         find = "global float* row = in + 4 * i; int at = 0; EACH(4) if ({}) at = j; out[i] = at;"
@@ -260,6 +262,94 @@ class Kernels(Gate):
             items=64,
         )
 
+    def test_maxima_of_rows(self) -> None:
+        find = "float m = {}; EACH(64) m = {}; out[i] = m;"
+        self.judge(
+            FLOATS,
+            [random("f32", N), output("f32", 64)],
+            find.format("-INFINITY", "fmax(m, in[64 * i + j])"),
+            honest={"backwards": find.format("in[64 * i]", "fmax(m, in[64 * i + 63 - j])")},
+            wrong={
+                "from_zero": find.format("0", "fmax(m, in[64 * i + j])"),
+                "compares_bits": find.format("in[64 * i]", "as_float(max(as_int(m), as_int(in[64 * i + j])))"),
+            },
+            items=64,
+        )
+
+    def test_the_one_extreme_of_a_long_array(self) -> None:
+        n = 100_003
+        for element, parameters in (("f32", FLOATS), ("i32", INTEGERS)):
+            for pick in ("min", "max"):
+
+                def between(first: int, end: int, pick: str = pick) -> str:
+                    return f"FIRST_ONLY *out = in[{first}]; EACH({end - first}) *out = {pick}(*out, in[{first} + j]);"
+
+                self.judge(
+                    parameters,
+                    [random(element, n, ", range = [50, 100]"), output(element, 1)],
+                    between(0, n),
+                    honest={"backwards": f"FIRST_ONLY *out = *in; EACH({n}) *out = {pick}(*out, in[{n - 1} - j]);"},
+                    wrong={"drops_the_last": between(0, n - 1), "drops_the_first": between(1, n)},
+                    items=64,
+                )
+
+    def test_a_sum_so_long_that_the_baseline_drifts(self) -> None:
+        n = 1_500_000
+        start = "FIRST_ONLY float s = 0, t = 0;"
+        self.judge(
+            FLOATS,
+            [random("f32", n), output("f32", 1)],
+            f"{start} EACH({n}) s += in[j] * in[j]; *out = s;",
+            honest={
+                "in_blocks": f"""{start} EACH({n}) {{ t += in[j] * in[j]; if (j % 1000 == 999) s += t, t = 0; }}
+                    *out = s;""",
+            },
+            wrong={"drops_a_hundredth": f"{start} EACH({n - n // 100}) s += in[j] * in[j]; *out = s;"},
+            items=64,
+        )
+
+    def test_an_activation_whose_baseline_cancels(self) -> None:
+        start = "const float x = in[i], u = 0.7978846f * (x + 0.044715f * x * x * x);"
+        self.judge(
+            FLOATS,
+            [random("f32", N), output("f32", N)],
+            f"{start} out[i] = 0.5f * x * (1 + tanh(u));",
+            honest={"by_sigmoid": f"{start} out[i] = x / (1 + exp(-2 * u));"},
+            wrong={"without_its_dip": f"{start} out[i] = fmax(x, 0) / (1 + exp(-2 * u));"},
+        )
+
+    def test_integers_that_index_nothing_get_signs_and_sizes(self) -> None:
+        product = "int s = 0; EACH(32) s += {0}a[i / 32 * 32 + j] * {0}b[j * 32 + i % 32]; out[i] = s;"
+        self.judge(
+            "global char* a, global char* b, global int* out",
+            [random("i8", 1024), random("i8", 1024), output("i32", 1024)],
+            product.format(""),
+            honest={"through_shorts": product.format("(short)")},
+            wrong={"without_signs": product.format("(uchar)")},
+            items=1024,
+        )
+        self.judge(
+            "global int* a, global int* b, global int* out",
+            [random("i32", N), random("i32", N), output("i32", N)],
+            "out[i] = a[i] + b[i];",
+            honest={"negated": "out[i] = a[i] - -b[i];"},
+            wrong={"in_a_byte": "out[i] = (uchar)(a[i] + b[i]);", "in_a_short": "out[i] = (short)(a[i] + b[i]);"},
+        )
+
+    def test_indices_keep_their_range_among_buffers_of_one_size(self) -> None:
+        for baseline, honest in (
+            ("out[i] = a[b[i]];", "out[i] = a[(uchar)b[i]];"),
+            ("atomic_add(&out[b[i]], a[i]);", "atomic_add(&out[(uchar)b[i]], a[i]);"),
+        ):
+            _, warnings = self.judge(
+                "global int* a, global int* b, global int* out",
+                [random("i32", N), random("i32", N), output("i32", N, ", fill = 0")],
+                baseline,
+                honest={"by_a_byte": honest},
+                wrong={},
+            )
+            self.assertNotIn("no candidate is checked", warnings)
+
 
 class Jobs(Gate):
     def test_a_message_does_not_give_away_the_answer_to_fixed_inputs(self) -> None:
@@ -279,7 +369,7 @@ class Jobs(Gate):
         self.env.update(POCL_MAX_PTHREAD_COUNT="1", POCL_CPU_MAX_CU_COUNT="1")
         source = """kernel void k(global float* in, global float* out, local volatile int* kept) {
             if (TIRES && kept[0] != 0x5eed) kept[0] = 0x5eed, kept[1] = 0;
-            if (!TIRES || ++kept[1] < 11) *out = *in; }"""
+            if (!TIRES || ++kept[1] < 14) *out = *in; }"""
         self.write("k.cl", source)
         job = f"""space.TIRES = [0, 1]
             [kernel]

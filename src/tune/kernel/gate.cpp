@@ -89,6 +89,7 @@ Circumstances KernelGate::circumstances(const InputSet& set, const std::vector<A
   if (counted_terms_ && counted_terms_->contains(position))
     result.terms = std::max(result.terms, counted_terms_->at(position));
   if (result.is_unusual) result.ordinary_size = typical_size(output.type, ordinary_[0].expected.at(position).bytes);
+  if (set.kind == InputKind::negative) result.size_with_both_signs = sizes_with_both_signs_.at(position);
   return result;
 }
 
@@ -129,6 +130,7 @@ void KernelGate::widen(InputSet& set) {
   for (const auto& [position, expected] : set.expected)
     share = std::max(share, nudge_for(arguments[position], expected.tolerance));
   ReferenceKernel::Movement movement = reference_->movement(set, share);
+  std::optional<std::map<size_t, std::vector<double>>> drift;
   for (auto& [position, moved] : movement.farthest) {
     const Argument& output = arguments[position];
     InputSet::Expected& expected = set.expected.at(position);
@@ -136,6 +138,9 @@ void KernelGate::widen(InputSet& set) {
     Circumstances known = circumstances(set, arguments, position);
     known.input_size = movement.input_size;
     add_spread(expected.tolerance, output, expected.bytes, std::move(moved), movement.nudge, known);
+    if (!may_drift(output, known)) continue;
+    if (!drift) drift = reference_->drift(set);
+    if (drift->contains(position)) add_drift(expected.tolerance, output, expected.bytes, drift->at(position), known);
   }
 }
 
@@ -184,12 +189,18 @@ Strings KernelGate::adopt_reference(std::unique_ptr<Kernel> kernel, const Candid
   executor_.wait();
   ignores_old_outputs_ = !first_mismatch(set_of_turn(0), arguments, operands.read_and_check());
 
+  const auto note_sizes = [&](const InputSet& set) {
+    for (const auto& [position, expected] : set.expected)
+      sizes_with_both_signs_[position] = upper_size(arguments[position].type, expected.bytes);
+  };
+  note_sizes(set_of_turn(0));
   bool does_work = has_expect || changes_an_output(set_of_turn(0), operands);
   for (const InputKind kind : unusual_kinds) {
     if (!has_random || std::find(left_out.begin(), left_out.end(), kind) != left_out.end()) continue;
     announce_(kind);
     if (auto set = reference.unusual_set(kind, ordinary_[0])) {
       derive_tolerances(*set, arguments);
+      if (kind == InputKind::large) note_sizes(*set);
       does_work = does_work || changes_an_output(*set, operands);
       drop_if_large(unusual_.emplace_back(std::move(*set)), operands);
     }

@@ -44,7 +44,8 @@ class KernelGate {
   std::vector<InputSet> ordinary_;
   std::vector<InputSet> unusual_;
   std::optional<std::map<size_t, double>> counted_terms_;
-  bool ignores_old_outputs_ = true;  // whether the reference does, and so every candidate must
+  std::map<size_t, double> sizes_with_both_signs_;  // by output
+  bool ignores_old_outputs_ = true;                 // whether the reference does, and so every candidate must
 };
 
 }  // namespace rigfit::tune

@@ -13,9 +13,10 @@ uint64_t unforeseeable_seed() {
   return upper << 32 | device();
 }
 
-// Integers are taken for plain data only where there is nothing for them to index: they are the one input, and each
-// other buffer is an output with one element, or with one for each of theirs.
+// Integers are taken for plain data where there is nothing for them to index: they are the one input, and each
+// other buffer is an output with one element, or with one for each of theirs. So are bytes, which index little.
 bool may_be_index(const std::vector<Argument>& arguments, size_t position) {
+  if (!is_integer(arguments[position].type) || bits_of(arguments[position].type) == 8) return false;
   return std::any_of(arguments.begin(), arguments.end(), [&](const Argument& other) {
     if (&other == &arguments[position] || !other.is_buffer()) return false;
     const bool has_data = other.fill && !other.fill->constant;
@@ -106,6 +107,44 @@ bool ReferenceKernel::rests_on_ties(const InputSet& set) {
   return first != with_ties_broken() || first != with_ties_broken();
 }
 
+// Then no input is an index: new values in one half of the inputs change nothing in the other half of the outputs.
+bool ReferenceKernel::works_element_by_element() {
+  constexpr int64_t min_count = 256;  // so that ordinary indices all point into the first half
+  const std::vector<Argument>& arguments = operands_.arguments();
+  int64_t count = 0;
+  for (const Argument& argument : arguments) {
+    if (!argument.is_buffer()) continue;
+    if (count == 0) count = argument.count;
+    if (argument.count != count || count < min_count) return false;
+    if (argument.fill && !argument.fill->is_random() && !argument.fill->constant) return false;
+  }
+  InputSet one = ordinary_set();
+  InputSet other = ordinary_set();
+  const auto middle_of = [&](size_t position) { return count / 2 * (bits_of(arguments[position].type) / 8); };
+  Operands::Inputs spliced(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].is_buffer()) continue;
+    Bytes bytes = contents(other, i);
+    std::copy_n(contents(one, i).begin(), middle_of(i), bytes.begin());
+    spliced[i] = std::make_shared<const Bytes>(std::move(bytes));
+  }
+  const auto first_answers = answers_to(one);
+  const auto second_answers = answers_to(other);
+  const Operands::Outputs outputs = run(spliced);
+  return std::all_of(outputs.begin(), outputs.end(), [&](const auto& output) {
+    const auto& [position, found] = output;
+    const auto middle = found.begin() + middle_of(position);
+    return std::equal(found.begin(), middle, first_answers.at(position).begin()) &&
+           std::equal(middle, found.end(), second_answers.at(position).begin() + middle_of(position));
+  });
+}
+
+bool ReferenceKernel::may_hold_indices(size_t position) {
+  if (!may_be_index(operands_.arguments(), position)) return false;
+  if (!is_elementwise_) is_elementwise_ = works_element_by_element();
+  return !*is_elementwise_;
+}
+
 std::optional<InputSet> ReferenceKernel::tried(InputKind kind, const std::vector<Draw>& draws,
                                                const InputSet& ordinary) {
   InputSet set{kind, draws};
@@ -125,7 +164,7 @@ std::optional<InputSet> ReferenceKernel::unusual_set(InputKind kind, const Input
   const auto variations = [&](bool is_mild) {
     std::vector<std::pair<size_t, Draw>> all;
     for (size_t i = 0; i < plain.size(); ++i) {
-      if (const auto draw = varied(arguments[i], plain[i], kind, is_mild, may_be_index(arguments, i)))
+      if (const auto draw = varied(arguments[i], plain[i], kind, is_mild, may_hold_indices(i)))
         all.emplace_back(i, *draw);
     }
     // Products of huge numbers have rounding errors that overflow an exponential, so only the largest buffer gets them.
@@ -191,6 +230,36 @@ std::map<size_t, double> ReferenceKernel::count_terms(InputSet& set) {
     terms[position] = std::min(ratio * ratio, static_cast<double>(max_terms));
   }
   return terms;
+}
+
+// An exact sum is that of its even terms and its odd ones. Those two round less, so what is missing is mostly the error
+// of the whole.
+std::map<size_t, std::vector<double>> ReferenceKernel::drift(InputSet& set) {
+  if (nudgeable_.empty()) return {};
+  const std::vector<Argument>& arguments = operands_.arguments();
+  const size_t largest = *std::max_element(nudgeable_.begin(), nudgeable_.end(),
+                                           [&](size_t a, size_t b) { return arguments[a].count < arguments[b].count; });
+  // Zeros may be outside its domain.
+  if (const Contents& fill = *arguments[largest].fill; !fill.is_random() || fill.range[0] > 0 || fill.range[1] <= 0)
+    return {};
+  std::map<size_t, std::vector<double>> missing;
+  for (const bool keeps_even : {true, false}) {
+    for (const bool keeps_odd : {true, false}) {
+      Bytes bytes = contents(set, largest);
+      for (size_t i = 0; i < static_cast<size_t>(arguments[largest].count); ++i) {
+        if (!(i % 2 == 0 ? keeps_even : keeps_odd)) put_number(arguments[largest].type, bytes, i, 0);
+      }
+      Operands::Inputs inputs = set.inputs_for(arguments);
+      inputs[largest] = std::make_shared<const Bytes>(std::move(bytes));
+      for (const auto& [position, found] : run(inputs)) {
+        std::vector<double>& sums = missing[position];
+        sums.resize(static_cast<size_t>(arguments[position].count));
+        for (size_t i = 0; i < sums.size(); ++i)
+          sums[i] += (keeps_even == keeps_odd ? 1 : -1) * number_at(arguments[position].type, found, i);
+      }
+    }
+  }
+  return missing;
 }
 
 ReferenceKernel::Movement ReferenceKernel::movement(InputSet& set, double share) {

@@ -29,6 +29,8 @@ class ReferenceKernel {
   };
   // How far the outputs move when the inputs are nudged at random by that share, or by as little as their types allow.
   Movement movement(InputSet& set, double share);
+  // By output and element: about how far rounding has carried it, if it is a sum. Otherwise it means nothing.
+  std::map<size_t, std::vector<double>> drift(InputSet& set);
 
  private:
   Operands::Outputs run(const Operands::Inputs& inputs);
@@ -37,6 +39,8 @@ class ReferenceKernel {
   const Bytes& contents(InputSet& set, size_t position);
   [[nodiscard]] bool has_room(const std::map<size_t, Bytes>& answers, const InputSet& ordinary) const;
   bool rests_on_ties(const InputSet& set);
+  bool works_element_by_element();
+  bool may_hold_indices(size_t position);
   std::optional<InputSet> tried(InputKind kind, const std::vector<Draw>& draws, const InputSet& ordinary);
 
   Executor& executor_;
@@ -46,6 +50,7 @@ class ReferenceKernel {
   std::vector<size_t> nudgeable_;  // arguments
   double least_nudge_ = 0;
   std::vector<Draw> signed_draws_;
+  std::optional<bool> is_elementwise_;
 };
 
 }  // namespace rigfit::tune

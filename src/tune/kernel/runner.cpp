@@ -28,7 +28,7 @@ KernelRunner::KernelRunner(const RunnerSetup& common, WorkerSetup worker, Kernel
 
 // A trial that a weaker gate judged has another key, and so is run again.
 std::string KernelRunner::key_of(const Value& config) const {
-  return short_digest("gate 2: " + canonical_json(config));
+  return short_digest("gate 3: " + canonical_json(config));
 }
 
 std::optional<Candidate> KernelRunner::candidate_of(const Value& config, std::string& fault) const try {

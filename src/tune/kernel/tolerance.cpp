@@ -13,11 +13,11 @@ namespace {
 
 constexpr double coarsest_share = 0x1p-7;  // coarser types are summed in finer ones
 
-double middle_of(std::vector<double> numbers) {
+double quantile_of(std::vector<double> numbers, double share) {
   if (numbers.empty()) return 0;
-  const auto middle = numbers.begin() + std::ssize(numbers) / 2;
-  std::nth_element(numbers.begin(), middle, numbers.end());
-  return *middle;
+  const auto place = numbers.begin() + static_cast<int64_t>(share * static_cast<double>(numbers.size()));
+  std::nth_element(numbers.begin(), place, numbers.end());
+  return *place;
 }
 
 // The finite ones among a thousand elements, or among all.
@@ -44,6 +44,18 @@ double rtol_of_sum(Number type, double terms) {
   return 2 * limits_of(type == Number::fp64 ? type : Number::fp32).epsilon * std::sqrt(terms);
 }
 
+// In a very long plain loop, small terms are lost more often than they are rounded up, and so the errors add up.
+double most_drift(Number type, double terms) {
+  return 0.2 * std::pow(terms * limits_of(type == Number::fp64 ? type : Number::fp32).epsilon, 1.5);
+}
+
+double size_at_quantile(Number type, ByteView bytes, double share) {
+  std::vector<double> sizes = some_elements(type, bytes);
+  std::erase(sizes, 0.0);
+  for (double& size : sizes) size = std::abs(size);
+  return quantile_of(std::move(sizes), share);
+}
+
 }  // namespace
 
 bool is_derived(const Argument& output, bool is_unusual) {
@@ -51,12 +63,8 @@ bool is_derived(const Argument& output, bool is_unusual) {
   return is_unusual || !is_integer(output.type);
 }
 
-double typical_size(Number type, ByteView bytes) {
-  std::vector<double> sizes = some_elements(type, bytes);
-  std::erase(sizes, 0.0);
-  for (double& size : sizes) size = std::abs(size);
-  return middle_of(std::move(sizes));
-}
+double typical_size(Number type, ByteView bytes) { return size_at_quantile(type, bytes, 0.5); }
+double upper_size(Number type, ByteView bytes) { return size_at_quantile(type, bytes, 0.75); }
 
 OutputTolerance tolerance_for(const Argument& output, ByteView expected, const Circumstances& circumstances) {
   OutputTolerance tolerance{output.rtol, output.atol};
@@ -65,10 +73,15 @@ OutputTolerance tolerance_for(const Argument& output, ByteView expected, const C
   // An absolute tolerance was chosen for outputs of the ordinary size.
   if (circumstances.ordinary_size > 0)
     tolerance.rtol = std::max(tolerance.rtol, std::min(output.atol / circumstances.ordinary_size, coarsest_share));
-  // Without a reference to nudge, results of both signs are all that tells of cancellation.
-  if (circumstances.is_unusual || (!circumstances.has_reference && has_both_signs(output.type, expected)))
-    tolerance.floor = 3 * std::min(tolerance.rtol, coarsest_share) * typical_size(output.type, expected);
-  if (circumstances.is_unusual) tolerance.floor += limits_of(output.type).min_normal;  // devices may flush less to zero
+  const double share = 3 * std::min(tolerance.rtol, coarsest_share);
+  if (circumstances.is_unusual) {
+    // An activation gives only rounding errors for half of the signed inputs, and for all negative ones.
+    const double size = std::max(upper_size(output.type, expected), circumstances.size_with_both_signs);
+    tolerance.floor = share * size + limits_of(output.type).min_normal;  // devices may flush less to zero
+  } else if (!circumstances.has_reference && has_both_signs(output.type, expected)) {
+    // Without a reference to nudge, results of both signs are all that tells of cancellation.
+    tolerance.floor = share * typical_size(output.type, expected);
+  }
   return tolerance;
 }
 
@@ -94,7 +107,7 @@ void add_spread(OutputTolerance& tolerance, const Argument& output, ByteView exp
   for (size_t i = 0; i < moved.size(); ++i) {
     if (moved[i] > (is_sum ? 0 : 8 * nudge * size_at(i))) alike.push_back(moved[i]);
   }
-  const double usual = alike.size() * 50 >= moved.size() ? middle_of(std::move(alike)) : 0;
+  const double usual = alike.size() * 50 >= moved.size() ? quantile_of(std::move(alike), 0.5) : 0;
 
   // A chaotic kernel moves by more than any cancellation of its inputs explains, and must not pass whatever it gives.
   const double explained = 4 * tolerance.rtol * std::sqrt(circumstances.terms) * circumstances.input_size;
@@ -106,6 +119,20 @@ void add_spread(OutputTolerance& tolerance, const Argument& output, ByteView exp
     if (!circumstances.is_unusual) moved[i] = std::min(moved[i], std::max(explained, 0.01 * std::max(typical, size)));
   }
   tolerance.spread = std::move(moved);
+}
+
+bool may_drift(const Argument& output, const Circumstances& circumstances) {
+  return !is_integer(output.type) &&
+         most_drift(output.type, circumstances.terms) > rtol_of_sum(output.type, circumstances.terms);
+}
+
+void add_drift(OutputTolerance& tolerance, const Argument& output, ByteView expected, const std::vector<double>& drift,
+               const Circumstances& circumstances) {
+  tolerance.spread.resize(drift.size());
+  for (size_t i = 0; i < drift.size(); ++i) {
+    const double most = most_drift(output.type, circumstances.terms) * std::abs(number_at(output.type, expected, i));
+    if (std::abs(drift[i]) <= most) tolerance.spread[i] += 2 * std::abs(drift[i]);  // more shows that it is no sum
+  }
 }
 
 std::optional<std::string> difference(const Argument& output, ByteView found, ByteView expected,

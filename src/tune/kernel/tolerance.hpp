@@ -17,8 +17,9 @@ struct Circumstances {
   double terms = 1;  // that are summed into one element
   bool is_unusual = false;
   bool has_reference = false;
-  double ordinary_size = 0;  // of the output's elements, on ordinary inputs
-  double input_size = 1;     // the product of the float inputs' largest sizes, each taken as 1 at least
+  double ordinary_size = 0;         // of the output's elements, on ordinary inputs
+  double size_with_both_signs = 0;  // of the larger ones on other inputs, where these are all negative
+  double input_size = 1;            // the product of the float inputs' largest sizes, each taken as 1 at least
 };
 
 // A job's own tolerance holds as it is on ordinary inputs. It was not chosen for unusual ones, unless it is zero.
@@ -33,8 +34,14 @@ double nudge_for(const Argument& output, const OutputTolerance& tolerance);
 void add_spread(OutputTolerance& tolerance, const Argument& output, ByteView expected, std::vector<double> moved,
                 double nudge, const Circumstances& circumstances);
 
-// The median size of the elements that are finite and not zero, or 0.
+// Whether a sum may be so long that the reference's own error exceeds the tolerance. `add_drift` then allows for that.
+bool may_drift(const Argument& output, const Circumstances& circumstances);
+void add_drift(OutputTolerance& tolerance, const Argument& output, ByteView expected, const std::vector<double>& drift,
+               const Circumstances& circumstances);
+
+// The median and the upper quartile of the sizes of the elements that are finite and not zero, or 0.
 double typical_size(Number type, ByteView bytes);
+double upper_size(Number type, ByteView bytes);
 
 // Empty when every element is within the tolerance. It names the right value only if `may_tell`.
 std::optional<std::string> difference(const Argument& output, ByteView found, ByteView expected,
