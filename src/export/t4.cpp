@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "export/formats.hpp"
+#include "tune/printed_unit.hpp"
 
 namespace rigfit {
 namespace {
@@ -23,12 +24,12 @@ Invalidity invalidity_of(TrialStatus status) {
   }
 }
 
-bool is_timed(const Tuning& tuning) { return tuning.unit == "s"; }
+bool is_timed(const Tuning& tuning) { return tune::convert_unit(1, tuning.unit, "ms").has_value(); }
 const char* objective_of(const Tuning& tuning) { return is_timed(tuning) ? "time" : "metric"; }
 
 Value figure_of(const Trial& trial, const Tuning& tuning) {
   if (!trial.passed()) return invalidity_of(trial.status).stand_in;
-  return *trial.value * (is_timed(tuning) ? 1e3 : 1);
+  return tune::convert_unit(*trial.value, tuning.unit, "ms").value_or(*trial.value);
 }
 
 Value result_of(const Trial& trial, const Tuning& tuning) {

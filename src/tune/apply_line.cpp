@@ -10,6 +10,8 @@
 namespace rigfit::tune {
 namespace {
 
+constexpr int example_port = 8080;
+
 std::string shell_word(std::string_view word, const Secrets& secrets) {
   std::string result;
   size_t at = 0;
@@ -45,7 +47,6 @@ std::string shell_text(std::string_view text) {
 }
 
 Strings exec_arguments(const Job& job, const Value& config) {
-  constexpr int example_port = 8080;
   return job.kernel ? Strings{} : CommandLine(job, config, example_port).argument_templates();
 }
 
@@ -55,7 +56,6 @@ std::string apply_line(const Job& job, const Host& host, const Facts& facts, boo
   const auto add = [&](const Strings& more) {
     for (const std::string& word : more) words.push_back(shell_word(word, secrets));
   };
-  if (!job.kernel && job.folder != real_path(".")) words = {"cd", shell_text(job.folder), "&&"};
   words.insert(words.end(), {"rigfit", job.kernel ? "resolve" : "exec", shell_text(job.app)});
   if (facts.device_id != host.default_device().id || (is_pinned && facts.device_id != "cpu"))
     words.insert(words.end(), {"--device", shell_text(facts.device_id)});
@@ -65,10 +65,19 @@ std::string apply_line(const Job& job, const Host& host, const Facts& facts, boo
     if (!value.is_text() || !secrets.is_in(value.text()))
       add({"--context", key + "=" + (value.is_text() ? value.text() : json_line(value))});
   }
-  if (!job.kernel) {
-    words.emplace_back("--");
-    add(exec_arguments(job, config));
+  if (job.kernel) return join(words, " ");
+
+  const std::string exec = join(words, " ") + " --";
+  words.clear();
+  if (job.folder != real_path(".")) words = {"cd", shell_text(job.folder), "&&"};
+  // What the last trial built is still there, and may be one that failed.
+  if (!job.prepare.empty()) {
+    words.push_back(exec);
+    add(CommandLine(job, config, example_port).prepare_templates());
+    words.emplace_back("&&");
   }
+  words.push_back(exec);
+  add(exec_arguments(job, config));
   return join(words, " ");
 }
 

@@ -113,11 +113,14 @@ std::string CommandLine::keeping_parameters(const TextTemplate& text) const {
   return source;
 }
 
-Strings CommandLine::argument_templates() const {
+Strings CommandLine::keeping_parameters(const Templates& arguments) const {
   Strings sources;
-  for (const TextTemplate& argument : present(tuned_program())) sources.push_back(keeping_parameters(argument));
+  for (const TextTemplate& argument : present(arguments)) sources.push_back(keeping_parameters(argument));
   return sources;
 }
+
+Strings CommandLine::argument_templates() const { return keeping_parameters(tuned_program()); }
+Strings CommandLine::prepare_templates() const { return keeping_parameters(job_.prepare); }
 
 std::map<std::string, std::string> CommandLine::variable_templates() const {
   std::map<std::string, std::string> sources;

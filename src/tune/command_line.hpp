@@ -21,6 +21,7 @@ class CommandLine {
 
   // The tuned program's arguments and variables, with the parameters left as placeholders.
   [[nodiscard]] Strings argument_templates() const;
+  [[nodiscard]] Strings prepare_templates() const;
   [[nodiscard]] std::map<std::string, std::string> variable_templates() const;
 
  private:
@@ -29,6 +30,7 @@ class CommandLine {
   [[nodiscard]] std::map<std::string, TextTemplate> variables() const;
   [[nodiscard]] Templates present(const Templates& arguments) const;
   [[nodiscard]] std::string keeping_parameters(const TextTemplate& text) const;
+  [[nodiscard]] Strings keeping_parameters(const Templates& arguments) const;
 
   const Job& job_;
   Value config_;

@@ -54,7 +54,9 @@ std::string unit_beside(const Value& document, const std::string& pointer) {
   const std::string parent = pointer.substr(0, slash);
   // The first is Google Benchmark's, and holds for its times alone.
   const Value* unit = pointer.ends_with("_time") ? follow(document, parent + "/time_unit") : nullptr;
-  if (unit == nullptr) unit = follow(document, parent + "/unit");
+  for (const std::string& name : {pointer + "Unit", pointer + "_unit", parent + "/unit", parent + "/units"}) {
+    if (unit == nullptr) unit = follow(document, name);
+  }
   return unit != nullptr && unit->is_text() ? unit->text() : "";
 }
 
@@ -128,11 +130,16 @@ double MetricReader::in_one_unit(const Metric& metric, const Execution& run, con
   if (const auto converted = metric.unit.empty() ? std::nullopt : convert_unit(value, unit, metric.unit))
     return *converted;
   if (!metric.regex && !metric.pointer) return value;
+  // 3G may be 3 GB or 3 GiB, but it is not 3 MiB. Rates have too many spellings to tell.
+  const bool is_other_unit = has({"k", "K", "M", "G", "T"}, unit) || (is_known_unit(unit) && !contains(unit, "/"));
+  if ((metric.min || metric.max) && is_known_unit(metric.unit) && is_other_unit)
+    refuse_metric(formatted("a limited figure is in '{}', which cannot be converted to '{}'", unit, metric.unit));
   const std::string first = references_.keep_first(name, unit);
   const auto converted = convert_unit(value, unit, first);
   // Any word may follow a number, so only one that is a unit must stay the same.
   if (!converted && (is_known_unit(unit) || is_known_unit(first)))
-    refuse_metric(formatted("its figure is in '{}', but an earlier one was in '{}'", unit, first));
+    refuse_metric(
+        formatted("its figure is in '{}', but an earlier one was in '{}'; --fresh forgets earlier runs", unit, first));
   if (converted && *converted != value && (metric.min || metric.max))
     refuse_metric(formatted("a limited figure is in '{}', and earlier in '{}'; give the limit a 'unit'", unit, first));
   return converted.value_or(value);
@@ -147,7 +154,8 @@ std::optional<std::string> MetricReader::broken_limit(const Execution& run) {
     if (value <= limit.max.value_or(value) && value >= limit.min.value_or(value)) continue;
     if (limit.measure == Measured::memory && limit.unit == "B")
       return "its peak memory is " + show_bytes(std::llround(value));
-    return formatted("the limited metric{} is {:g}", job_.limits.size() > 1 ? formatted(" {}", i + 1) : "", value);
+    return formatted("the limited metric{} is {:g}{}", job_.limits.size() > 1 ? formatted(" {}", i + 1) : "", value,
+                     limit.unit.empty() ? "" : " " + limit.unit);
   }
   return std::nullopt;
 }

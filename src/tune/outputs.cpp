@@ -17,6 +17,13 @@ struct NumbersAndWords {
   Strings words;  // with "#" for each number
 };
 
+// The start of a hash such as 12345678abc, whose digits get no tolerance.
+bool is_hash(std::string_view text, size_t number_length) {
+  constexpr size_t shortest = 7;
+  const size_t length = std::min(text.find_first_not_of("0123456789abcdefABCDEF"), text.size());
+  return length >= shortest && length > number_length + 1 && (length == text.size() || !is_letter(text[length]));
+}
+
 NumbersAndWords numbers_and_words_in(std::string_view text) {
   NumbersAndWords parts;
   std::string rest;
@@ -27,11 +34,15 @@ NumbersAndWords numbers_and_words_in(std::string_view text) {
     const auto [end, error] = std::from_chars(begin, text.data() + text.size(), number);
     const bool is_word =
         !std::isfinite(number) && end != text.data() + text.size() && is_letter(*end);  // "info", "nano"
-    if (is_in_word || error == std::errc::invalid_argument || is_word) {
+    if (is_in_word || error == std::errc::invalid_argument || is_word ||
+        is_hash(text.substr(at), static_cast<size_t>(end - &text[at]))) {
       rest += text[at];  // the 32 of fp32 too
       continue;
     }
     parts.numbers.push_back(error == std::errc{} ? number : std::strtod(std::string(begin, end).c_str(), nullptr));
+    // If that is a decimal comma, 0,05 is not 0,5.
+    const bool follows_comma = at > 1 && text[at - 1] == ',' && is_digit(text[at - 2]);
+    for (; follows_comma && text[at] == '0' && at + 1 < text.size() && is_digit(text[at + 1]); ++at) rest += '0';
     rest += " # ";
     at = static_cast<size_t>(end - text.data()) - 1;
   }
@@ -68,6 +79,7 @@ Difference compare_each(const Elements& found, const Elements& expected, const C
     bool is_close = own == right;  // as masked logits must be
     if (std::isfinite(own) && std::isfinite(right))
       is_close = !tolerance || std::abs(own - right) <= tolerance->atol + tolerance->rtol * std::abs(right);
+    if (std::isnan(right)) return formatted("the baseline's number {} is NaN, which nothing equals", i + 1);
     if (!is_close) return formatted("number {} is {}, and the baseline's is {}", i + 1, own, right);
   }
   return std::nullopt;
@@ -108,6 +120,20 @@ Difference compare_all(const Elements& found, const Elements& expected, const Cl
   return formatted("its cosine with the baseline's is {:.6g}, below {}", cosine, *closeness.min_cosine);
 }
 
+Difference compare_arrays(std::string_view found, std::string_view expected, Number type, bool is_big_endian,
+                          const Closeness& closeness) {
+  if (auto difference =
+          compare_all(elements_of(found, type, is_big_endian), elements_of(expected, type, is_big_endian), closeness))
+    return difference;
+  // A double holds only 53 of an integer's 64 bits.
+  const auto& tolerance = closeness.tolerance;
+  if (!is_integer(type) || !tolerance || tolerance->rtol > 0 || tolerance->atol >= 1 || found == expected)
+    return std::nullopt;
+  const auto same_bytes =
+      std::mismatch(found.begin(), found.end(), expected.begin(), expected.end()).first - found.begin();
+  return formatted("number {} differs from the baseline's", same_bytes / (bits_of(type) / 8) + 1);
+}
+
 Difference compare_npy(std::string_view found, std::string_view expected, std::optional<Number> opaque_type,
                        const Closeness& closeness) try {
   const NpyHeader right = parse_any_npy_header(expected);
@@ -122,7 +148,10 @@ Difference compare_npy(std::string_view found, std::string_view expected, std::o
   const Elements numbers = elements_of(found.substr(own.data_offset), *type, own.is_big_endian);
   if (numbers.count != static_cast<size_t>(own.count))
     return formatted("it holds {} of the {} numbers of its shape", numbers.count, own.count);
-  return compare_all(numbers, elements_of(expected.substr(right.data_offset), *type, right.is_big_endian), closeness);
+  if (own.is_big_endian != right.is_big_endian)
+    return compare_all(numbers, elements_of(expected.substr(right.data_offset), *type, right.is_big_endian), closeness);
+  return compare_arrays(found.substr(own.data_offset), expected.substr(right.data_offset), *type, own.is_big_endian,
+                        closeness);
 } catch (const InputError& error) {
   return error.cause();
 }
@@ -153,7 +182,7 @@ Difference compare_numbers(std::string_view found, std::string_view expected, co
 Difference compare_files(std::string_view found, std::string_view expected, std::optional<Number> type,
                          const Closeness& closeness) {
   if (expected.starts_with("\x93NUMPY")) return compare_npy(found, expected, type, closeness);
-  if (type) return compare_all(elements_of(found, *type), elements_of(expected, *type), closeness);
+  if (type) return compare_arrays(found, expected, *type, false, closeness);
   if (expected.find('\0') != std::string_view::npos) return "it is binary, so the gate needs a file_type";
   return compare_numbers(found, expected, closeness);
 }

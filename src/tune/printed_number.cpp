@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "tune/printed_unit.hpp"
 
 namespace rigfit::tune {
 namespace {
@@ -85,15 +86,77 @@ std::optional<std::string> plain_spelling(std::string digits) {
 
 bool is_unit_character(char c) { return is_letter(c) || c == '/' || c == '%' || static_cast<unsigned char>(c) >= 0x80; }
 
+size_t after_any_of(std::string_view text, size_t at, std::string_view characters) {
+  return std::min(text.find_first_not_of(characters, at), text.size());
+}
+
+// Spaces of any width, and a terminal's codes for colours.
+size_t after_gap(std::string_view text, size_t at) {
+  for (;;) {
+    at = after_any_of(text, at, " \t");
+    const std::string_view rest = text.substr(at);
+    const auto* space = std::find_if(group_spaces.begin(), group_spaces.end(),
+                                     [&](std::string_view one) { return rest.starts_with(one); });
+    const size_t code_end = after_any_of(text, at + 2, "0123456789;");
+    if (space != group_spaces.end()) {
+      at += space->size();
+    } else if (rest.starts_with("\x1b[") && is_at(text, code_end, "m")) {
+      at = code_end + 1;
+    } else {
+      return at;
+    }
+  }
+}
+
+// As in "950 ± 3 us", where one unit serves both numbers.
+size_t after_uncertainty(std::string_view text, size_t at) {
+  for (const std::string_view sign : {"\u00b1", "+/-", "+-"}) {
+    if (!text.substr(at).starts_with(sign)) continue;
+    const size_t end = after_exponent(text, after_any_of(text, after_gap(text, at + sign.size()), number_characters));
+    return after_gap(text, end + (is_at(text, end, "%") ? 1 : 0));
+  }
+  return at;
+}
+
+std::string word_at(std::string_view text, size_t at) {
+  const std::string_view rest = text.substr(at);
+  return {rest.begin(), std::find_if_not(rest.begin(), rest.end(), is_unit_character)};
+}
+
+// Whether a smaller unit of time follows a larger, as in 1m30s or "1 min 50 s".
+bool goes_on(std::string_view text, const std::string& word, size_t end) {
+  const auto seconds_in = [](const std::string& unit) { return convert_unit(1, unit == "m" ? "min" : unit, "s"); };
+  const double seconds = seconds_in(word).value_or(0);
+  if (seconds < 60 || !is_known_unit(word == "m" ? "min" : word)) return false;
+  if (digit_at(text, end)) return true;
+  if (!is_at(text, end, " ") || !digit_at(text, end + 1)) return false;
+  const std::string next = word_at(text, after_gap(text, after_any_of(text, end + 1, number_characters)));
+  return seconds_in(next).value_or(seconds) < seconds;
+}
+
 // Empty where the next word is another field's name, as in "speed=40 m=3".
 std::string unit_at(std::string_view text, size_t at) {
-  const size_t begin = std::min(text.find_first_not_of(" \t", at), text.size());
-  size_t end = begin;
-  while (end < text.size() && is_unit_character(text[end])) ++end;
-  const std::string word(text.substr(begin, end - begin));
-  if (begin == at && digit_at(text, end) && has({"h", "m", "min"}, word))
+  const size_t begin = after_uncertainty(text, after_gap(text, at));
+  if (is_at(text, begin, "[(")) {
+    const std::string word = word_at(text, begin + 1);
+    return is_at(text, begin + 1 + word.size(), "])") && is_known_unit(word) ? word : "";
+  }
+  const std::string word = word_at(text, begin);
+  const size_t end = begin + word.size();
+  if ((begin == at || !digit_at(text, end)) && goes_on(text, word, end))
     refuse_number(formatted("the figure goes on after '{}', as in 1m30s; let the program print one number", word));
   return is_at(text, end, "=:_0123456789") ? "" : word;
+}
+
+// The pattern took only the minutes or only the seconds of a time such as 1:02.5.
+void refuse_colon_at(std::string_view text, size_t colon) {
+  if (!is_at(text, colon, ":") || !digit_at(text, colon - 1) || after_digits(text, colon + 1) != colon + 3) return;
+  const size_t begin = before_digits(text, colon);
+  if (begin > 0 && (is_letter(text[begin - 1]) || is_at(text, begin - 1, "._"))) return;  // a name or another figure
+  refuse_number(
+      formatted("the pattern takes only a part of '{}'; if that is a time, let the program print seconds, and "
+                "else put the colon beside the group",
+                text.substr(begin, after_any_of(text, colon, "0123456789:.") - begin)));
 }
 
 // Moves back over what the pattern has left out of a number's start: digits, a point, an exponent, groups, a sign.
@@ -152,8 +215,9 @@ PrintedNumber read_printed_number(std::string_view text) {
   const double number =
       parse_number(plain.value_or("none") + rest.substr(end, number_end - end)).value_or(std::nan(""));
   const std::string unit = unit_at(rest, number_end);
-  const std::string_view left_over = trim(std::string_view(rest).substr(number_end)).substr(unit.size());
-  if (!std::isfinite(number) || left_over.find_first_not_of(".,;)") != std::string_view::npos)
+  const size_t unit_end = unit.empty() ? number_end : rest.find(unit, number_end) + unit.size();
+  const std::string_view left_over = trim(std::string_view(rest).substr(unit_end));
+  if (!std::isfinite(number) || left_over.find_first_not_of(".,;)]") != std::string_view::npos)
     refuse_number(formatted("the metric is '{:.40}', not a finite number", text));
   return {rest.starts_with('-') ? -number : number, unit};
 }
@@ -167,11 +231,13 @@ PrintedNumber read_printed_number(std::string_view text, const Pattern::Match& m
   if (found.data() == match.whole.data() && is_digit(found.front())) {
     begin = true_start(text, begin, found);
     refuse_comma_at(text, begin - 1);
+    refuse_colon_at(text, begin - 1);
   }
   const bool is_open = found.data() + found.size() == match.whole.data() + match.whole.size();
   if (is_open && is_digit(found.back())) {
     end = true_end(text, end, found);
     refuse_comma_at(text, end);
+    refuse_colon_at(text, end);
   }
   PrintedNumber number = read_printed_number(text.substr(begin, end - begin));
   if (is_digit(found.back())) {

@@ -21,9 +21,12 @@ std::optional<double> seconds_in_unit(std::string_view word) {
       {1e-3, words("ms msec msecs millis millisecond milliseconds")},
       {1, words("s sec secs second seconds")},
       {60, words("min mins minute minutes")},
-      {3600, words("h hr hour hours")}};
+      {3600, words("h hr hrs hour hours")},
+      {86400, words("day days")}};
+  // In a symbol, or in "Msec", the case has a meaning.
+  const bool is_symbol = word.size() < 3 || word.starts_with("Msec");
   for (const auto& [seconds, names] : units) {
-    if (has(names, word)) return seconds;
+    if (has(names, is_symbol ? std::string(word) : lowercase(word))) return seconds;
   }
   return std::nullopt;
 }

@@ -33,6 +33,13 @@ class Export(Bed):
         self.assertEqual(measurements[32], [{"name": "time", "value": 2.5, "unit": "ms"}])
         self.assertEqual(measurements[64], [{"name": "time", "value": "RuntimeFailedConfig", "unit": "ms"}])
 
+    def test_t4_has_milliseconds_for_a_time_that_a_program_printed(self):
+        self.rigfit(
+            "tune", "-p", "n=250", "--metric", r"t=(\d+)", "--goal", "min", "--out", "t.json", "--", "echo", "t={n} us"
+        )
+        (result,) = json.loads(self.export("t4", "t.json"))["results"]
+        self.assertEqual(result["measurements"], [{"name": "time", "value": 0.25, "unit": "ms"}])
+
     def test_kernel_tuners_own_schema_accepts_t4(self):
         package = importlib.util.find_spec("kernel_tuner")
         self.need(package and importlib.util.find_spec("jsonschema"), "Kernel Tuner")

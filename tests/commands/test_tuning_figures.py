@@ -2,8 +2,9 @@
 
 import json
 import unittest
+from pathlib import Path
 
-from bed import Bed
+from bed import RIGFIT, Bed
 
 JOB = "space.n = [1, 2, 3]\ncommand.run = ['sh', 'app.sh', '{n}']\n"
 RATE = "metric.regex = 'v=([0-9.]+)'\n"
@@ -34,6 +35,17 @@ class Figures(Job):
     def test_a_unit_of_another_kind_is_refused(self):
         record = self.tune("case $1 in 1) echo v=5 ms;; *) echo v=1 MB;; esac", JOB + RATE)
         self.assertIn("'MB', but an earlier one was in 'ms'", record["trials"][1]["reason"])
+
+    def test_a_unit_in_a_member_that_is_named_after_the_figure(self):
+        script = """test $1 = 1 && set 950 us || set 1.2 ms; echo '{"score": '$1', "scoreUnit": "'$2'/op"}'"""
+        self.assertEqual(self.tune(script, JOB + "metric.json = '/score'")["best"]["config"], {"n": 1})
+
+    def test_a_limit_is_not_held_against_a_figure_in_another_unit(self):
+        job = JOB + RATE + "limit = { regex = 'm=([0-9.]+)', max = '2000MiB' }"
+        record = self.tune("case $1 in 1) echo v=1 m=3G;; 2) echo v=2 m=3GiB;; 3) echo v=3 m=1GiB;; esac", job)
+        reasons = {trial["config"]["n"]: trial.get("reason", "") for trial in record["trials"]}
+        self.assertIn("in 'G', which cannot be converted to 'MiB'", reasons[1])
+        self.assertEqual((reasons[2], reasons[3]), ("the limited metric is 3072 MiB", ""))
 
     def test_nan_spoils_only_its_own_place(self):
         script = (
@@ -73,6 +85,9 @@ class Figures(Job):
                 (record["verdict"], record["best"]["value"], record["baseline"]["value"]), ("improved", 2, 3)
             )
             self.assertEqual(record["trials"][1]["status"], "compile_error")
+            self.run_program("sh", "app.sh", "7")
+            line = f"PATH={Path(RIGFIT).parent}:$PATH; {record['apply']}"
+            self.assertEqual(self.run_program("sh", "-c", line).stdout, "v=2\n")
             self.run_program("sh", "app.sh", "7")
             self.assertEqual(self.record("resolve", "demo")["values"], {"n": 2})
         self.write("app.sh", build + "; true")

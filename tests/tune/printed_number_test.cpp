@@ -52,6 +52,23 @@ TEST(PrintedNumber, IsReadWholeHoweverMuchOfItThePatternTakes) {
     EXPECT_EQ(reading_of(pattern, text), expected) << pattern << " in " << text;
 }
 
+TEST(PrintedNumber, FindsItsUnitBeyondAnUncertaintyBracketsOrColours) {
+  for (const char* text : {"t=1.2 \u00b1 0.1 ms", "t=1.2+/-1e-2ms", "t=1.2 +- 3% ms", "t=1.2 [ms]", "t=1.2 (ms)",
+                           "t=1.2\u00a0ms", "t=1.2\x1b[0m \x1b[1;32mms", "t=1.2 ms \u00b1 30 us", "t=1.2 ms 950 us"})
+    EXPECT_EQ(reading_of("t=([0-9.]+)", text), "1.2|ms") << text;
+  EXPECT_EQ(reading_of("t=(.*)", "t=1.2 \u00b1 0.1 ms"), "1.2|ms");
+  EXPECT_EQ(reading_of("t=([0-9.]+)", "t=1.2 (best)"), "1.2|");
+  EXPECT_EQ(reading_of("t=([0-9.]+)", "t=2 min 50 items"), "2|min");
+  EXPECT_EQ(reading_of("([0-9.]+) ms", "run1:25.5 ms"), "25.5|ms");
+}
+
+TEST(PrintedNumber, ATimeInSeveralPartsIsRefused) {
+  EXPECT_THAT(reading_of("t=([0-9.]+)", "t=1:02.50"), HasSubstr("only a part of '1:02.50'"));
+  EXPECT_THAT(reading_of("([0-9.]+)elapsed", "0.1user 1:02.50elapsed"), HasSubstr("only a part of '1:02.50'"));
+  for (const char* text : {"t=1 min 50 s", "t=1m 50s", "t=2 hours 5 minutes"})
+    EXPECT_THAT(reading_of("t=([0-9.]+)", text), HasSubstr("goes on after")) << text;
+}
+
 TEST(PrintedNumber, WhatIsAmbiguousIsRefusedByName) {
   EXPECT_THAT(reading_of("([0-9.]+) tokens", "eval: 57,04 tokens"), HasSubstr("only a part of '57,04'"));
   EXPECT_THAT(reading_of("rate ([0-9.]+)", "rate 1,234.5"), HasSubstr("only a part of '1,234.5'"));
@@ -64,6 +81,7 @@ TEST(PrintedNumber, WhatIsAmbiguousIsRefusedByName) {
 
 TEST(PrintedUnit, OnlyUnitsOfOneKindConvert) {
   EXPECT_DOUBLE_EQ(convert_unit(950, "\u00b5s", "msec").value(), 0.95);
+  EXPECT_DOUBLE_EQ(convert_unit(1.2, "Seconds", "Milliseconds").value(), 1200);
   EXPECT_DOUBLE_EQ(convert_unit(2, "GiB/s", "MiB/s").value(), 2048);
   EXPECT_DOUBLE_EQ(convert_unit(1.5, "ms/op", "us/op").value(), 1500);
   EXPECT_DOUBLE_EQ(convert_unit(1.2, "k", "").value(), 1200);
