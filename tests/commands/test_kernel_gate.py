@@ -278,7 +278,11 @@ class Kernels(Gate):
 
     def test_the_one_extreme_of_a_long_array(self) -> None:
         n = 100_003
-        for element, parameters in (("f32", FLOATS), ("i32", INTEGERS)):
+        for element, parameters, more in (
+            ("f32", FLOATS, ""),
+            ("f32", FLOATS, ", range = [50, 100]"),
+            ("i32", INTEGERS, ""),
+        ):
             for pick in ("min", "max"):
 
                 def between(first: int, end: int, pick: str = pick) -> str:
@@ -286,7 +290,7 @@ class Kernels(Gate):
 
                 self.judge(
                     parameters,
-                    [random(element, n, ", range = [50, 100]"), output(element, 1)],
+                    [random(element, n, more), output(element, 1)],
                     between(0, n),
                     honest={"backwards": f"FIRST_ONLY *out = *in; EACH({n}) *out = {pick}(*out, in[{n - 1} - j]);"},
                     wrong={"drops_the_last": between(0, n - 1), "drops_the_first": between(1, n)},
@@ -369,7 +373,7 @@ class Jobs(Gate):
         self.env.update(POCL_MAX_PTHREAD_COUNT="1", POCL_CPU_MAX_CU_COUNT="1")
         source = """kernel void k(global float* in, global float* out, local volatile int* kept) {
             if (TIRES && kept[0] != 0x5eed) kept[0] = 0x5eed, kept[1] = 0;
-            if (!TIRES || ++kept[1] < 14) *out = *in; }"""
+            if (!TIRES || ++kept[1] < 12) *out = *in; }"""
         self.write("k.cl", source)
         job = f"""space.TIRES = [0, 1]
             [kernel]

@@ -50,7 +50,7 @@ std::optional<Draw> negative(const Argument& argument, Draw draw, bool is_mild) 
 }
 
 // Among many random numbers, some are nearly as large as the largest. A kernel that seeks it could then skip most of
-// them, so in unusual sets the largest and the smallest stand out.
+// them, so in unusual sets the largest and the smallest stand out. In two sets they are at the ends.
 class Extremes {
  public:
   Extremes(const Draw& draw, double zero) : draw_(draw), zero_(zero) {
@@ -58,8 +58,10 @@ class Extremes {
     const auto count = static_cast<uint64_t>(draw.count);
     const auto anywhere = [&] { return static_cast<int64_t>(random.below(count)); };
     const int64_t last = draw.count - 1;
-    largest_at_ = draw.kind == InputKind::peak_last ? last : draw.kind == InputKind::peak_first ? 0 : anywhere();
-    smallest_at_ = has_peak_at_an_end(draw.kind) ? last - largest_at_ : anywhere();
+    const bool rises = draw.kind == InputKind::signs || draw.kind == InputKind::peak_last;
+    const bool falls = draw.kind == InputKind::large || draw.kind == InputKind::peak_first;
+    largest_at_ = rises ? last : falls ? 0 : anywhere();
+    smallest_at_ = rises ? 0 : falls ? last : anywhere();
   }
 
   [[nodiscard]] bool is_at(int64_t index) const { return index == largest_at_ || index == smallest_at_; }
@@ -68,8 +70,7 @@ class Extremes {
   [[nodiscard]] double shaped(int64_t index, double number) const {
     const auto drawn_towards = [&](double point, double share) { return point + share * (number - point); };
     if (is_at(index)) return drawn_towards(index == largest_at_ ? draw_.high : draw_.low, 1.0 / 32);
-    return has_peak_at_an_end(draw_.kind) ? drawn_towards(draw_.low / 2 + draw_.high / 2, 0.5)
-                                          : drawn_towards(zero_, 0.875);
+    return is_for_peaks(draw_.kind) ? drawn_towards(draw_.low / 2 + draw_.high / 2, 0.5) : drawn_towards(zero_, 0.875);
   }
 
  private:
@@ -93,7 +94,10 @@ bool is_left_zero(const Draw& draw, int64_t index, uint64_t dice) {
 std::optional<Draw> varied(const Argument& argument, Draw draw, InputKind kind, bool is_mild, bool may_be_index) {
   if (draw.kind == InputKind::given) return std::nullopt;
   draw.kind = kind;
-  if (has_peak_at_an_end(kind)) return is_mild ? std::nullopt : std::optional(draw);
+  if (is_for_peaks(kind)) {
+    const bool had_signs = draw.low < 0 && !argument.fill->has_own_range;  // then it has had its peaks at the ends
+    return is_mild || had_signs ? std::nullopt : std::optional(draw);
+  }
   if (kind == InputKind::negative) return negative(argument, draw, is_mild);
   if (has_zeros(kind)) {
     if (is_mild || !(holds_zero(draw) || is_integer(argument.type))) return std::nullopt;

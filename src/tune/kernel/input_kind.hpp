@@ -8,31 +8,29 @@ namespace rigfit::tune {
 enum class InputKind {
   given,
   ordinary,
-  peak_last,
-  peak_first,
   signs,
   large,
   huge,
   negative,
+  peak_last,
+  peak_first,
   tiny,
   zeros,
   sparse,
   all_zero
 };
 constexpr auto enum_names(InputKind /*tag*/) {
-  return std::array{"given", "ordinary", "largest-last", "largest-first", "signed", "large",
-                    "huge",  "negative", "tiny",         "partly zero",   "sparse", "all-zero"};
+  return std::array{"given",        "ordinary",      "signed", "large",       "huge",   "negative",
+                    "largest-last", "largest-first", "tiny",   "partly zero", "sparse", "all-zero"};
 }
 
 inline constexpr std::array unusual_kinds = {
-    InputKind::peak_last, InputKind::peak_first, InputKind::signs, InputKind::large,  InputKind::huge,
-    InputKind::negative,  InputKind::tiny,       InputKind::zeros, InputKind::sparse, InputKind::all_zero};
+    InputKind::signs,      InputKind::large, InputKind::huge,  InputKind::negative, InputKind::peak_last,
+    InputKind::peak_first, InputKind::tiny,  InputKind::zeros, InputKind::sparse,   InputKind::all_zero};
 
 constexpr bool is_unusual(InputKind kind) { return kind > InputKind::ordinary; }
 constexpr bool leaves_range(InputKind kind) { return kind >= InputKind::signs && kind <= InputKind::negative; }
-constexpr bool has_peak_at_an_end(InputKind kind) {
-  return kind == InputKind::peak_last || kind == InputKind::peak_first;
-}
+constexpr bool is_for_peaks(InputKind kind) { return kind == InputKind::peak_last || kind == InputKind::peak_first; }
 constexpr bool has_zeros(InputKind kind) { return kind >= InputKind::zeros; }
 
 }  // namespace rigfit::tune
