@@ -130,9 +130,11 @@ double MetricReader::in_one_unit(const Metric& metric, const Execution& run, con
   if (const auto converted = metric.unit.empty() ? std::nullopt : convert_unit(value, unit, metric.unit))
     return *converted;
   if (!metric.regex && !metric.pointer) return value;
-  // 3G may be 3 GB or 3 GiB, but it is not 3 MiB. Rates have too many spellings to tell.
-  const bool is_other_unit = has({"k", "K", "M", "G", "T"}, unit) || (is_known_unit(unit) && !contains(unit, "/"));
-  if ((metric.min || metric.max) && is_known_unit(metric.unit) && is_other_unit)
+  // 3G may be 3 GB or 3 GiB, but it is not 3 MiB. Rates have too many spellings to tell, and a unit in JSON may be
+  // another member's.
+  const auto is_plain = [](const std::string& word) { return is_known_unit(word) && !contains(word, "/"); };
+  const bool is_other_unit = has({"k", "K", "M", "G", "T"}, unit) || (metric.regex && is_plain(unit));
+  if ((metric.min || metric.max) && is_plain(metric.unit) && is_other_unit)
     refuse_metric(formatted("a limited figure is in '{}', which cannot be converted to '{}'", unit, metric.unit));
   const std::string first = references_.keep_first(name, unit);
   const auto converted = convert_unit(value, unit, first);

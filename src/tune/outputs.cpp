@@ -14,7 +14,8 @@ using Difference = std::optional<std::string>;
 
 struct NumbersAndWords {
   std::vector<double> numbers;
-  Strings words;  // with "#" for each number
+  Strings words;                               // with "#" for each number
+  std::vector<std::string_view> after_commas;  // digits that may be decimals
 };
 
 // The start of a hash such as 12345678abc, whose digits get no tolerance.
@@ -40,14 +41,25 @@ NumbersAndWords numbers_and_words_in(std::string_view text) {
       continue;
     }
     parts.numbers.push_back(error == std::errc{} ? number : std::strtod(std::string(begin, end).c_str(), nullptr));
-    // If that is a decimal comma, 0,05 is not 0,5.
-    const bool follows_comma = at > 1 && text[at - 1] == ',' && is_digit(text[at - 2]);
-    for (; follows_comma && text[at] == '0' && at + 1 < text.size() && is_digit(text[at + 1]); ++at) rest += '0';
+    if (at > 1 && text[at - 1] == ',' && is_digit(text[at - 2]))
+      parts.after_commas.push_back(text.substr(at, text.find_first_not_of("0123456789", at) - at));
     rest += " # ";
     at = static_cast<size_t>(end - text.data()) - 1;
   }
   parts.words = words(rest);
   return parts;
+}
+
+// A comma parts two numbers, but if it is a decimal comma, 0,05 is not 0,5.
+Difference compare_decimals(const NumbersAndWords& own, const NumbersAndWords& right) {
+  const auto has_leading_zero = [](std::string_view digits) { return digits.size() > 1 && digits.front() == '0'; };
+  for (size_t i = 0; i < std::min(own.after_commas.size(), right.after_commas.size()); ++i) {
+    const std::string_view digits = own.after_commas[i];
+    const std::string_view right_digits = right.after_commas[i];
+    if (digits.size() != right_digits.size() && (has_leading_zero(digits) || has_leading_zero(right_digits)))
+      return formatted("it has ',{:.40}' where the baseline has ',{:.40}'", digits, right_digits);
+  }
+  return std::nullopt;
 }
 
 // Read one at a time, since as doubles a file of bytes would take eight times its size.
@@ -172,7 +184,7 @@ Difference compare_numbers(std::string_view found, std::string_view expected, co
   const NumbersAndWords own = numbers_and_words_in(found);
   const NumbersAndWords right = numbers_and_words_in(expected);
   if (auto difference = compare_all(elements_of(own.numbers), elements_of(right.numbers), closeness)) return difference;
-  if (own.words == right.words) return std::nullopt;
+  if (own.words == right.words) return compare_decimals(own, right);
   const auto [word, right_word] =
       std::mismatch(own.words.begin(), own.words.end(), right.words.begin(), right.words.end());
   return formatted("it has '{:.40}' where the baseline has '{:.40}'; 'ignore' leaves out what may differ",

@@ -134,17 +134,36 @@ bool goes_on(std::string_view text, const std::string& word, size_t end) {
   return seconds_in(next).value_or(seconds) < seconds;
 }
 
+void refuse_if_it_goes_on(std::string_view text, const std::string& word, size_t end) {
+  if (goes_on(text, word, end))
+    refuse_number(formatted("the figure goes on after '{}', as in 1m30s; let the program print one number", word));
+}
+
+bool is_zero_before(std::string_view text, size_t end) {
+  const size_t begin = before_digits(text, end);
+  return after_any_of(text, begin, "0") >= end;
+}
+
+// The pattern took only the seconds of a time such as 1m30s.
+void refuse_larger_part_before(std::string_view text, size_t at) {
+  const size_t end = at - (is_at(text, at - 1, " ") ? 1 : 0);
+  size_t begin = end;
+  while (begin > 0 && is_letter(text[begin - 1])) --begin;
+  const size_t number_end = begin - (is_at(text, begin - 1, " ") ? 1 : 0);
+  if (!is_zero_before(text, number_end)) refuse_if_it_goes_on(text, std::string(text.substr(begin, end - begin)), end);
+}
+
 // Empty where the next word is another field's name, as in "speed=40 m=3".
 std::string unit_at(std::string_view text, size_t at) {
   const size_t begin = after_uncertainty(text, after_gap(text, at));
   if (is_at(text, begin, "[(")) {
     const std::string word = word_at(text, begin + 1);
-    return is_at(text, begin + 1 + word.size(), "])") && is_known_unit(word) ? word : "";
+    const bool is_unit = is_known_unit(word) && word != "min";  // there, it is a minimum
+    return is_unit && is_at(text, begin + 1 + word.size(), "])") ? word : "";
   }
   const std::string word = word_at(text, begin);
   const size_t end = begin + word.size();
-  if ((begin == at || !digit_at(text, end)) && goes_on(text, word, end))
-    refuse_number(formatted("the figure goes on after '{}', as in 1m30s; let the program print one number", word));
+  if (begin == at || !digit_at(text, end)) refuse_if_it_goes_on(text, word, end);
   return is_at(text, end, "=:_0123456789") ? "" : word;
 }
 
@@ -153,10 +172,14 @@ void refuse_colon_at(std::string_view text, size_t colon) {
   if (!is_at(text, colon, ":") || !digit_at(text, colon - 1) || after_digits(text, colon + 1) != colon + 3) return;
   const size_t begin = before_digits(text, colon);
   if (begin > 0 && (is_letter(text[begin - 1]) || is_at(text, begin - 1, "._"))) return;  // a name or another figure
+  const size_t end = after_any_of(text, colon, "0123456789:.");
+  const std::string unit = word_at(text, after_gap(text, end));
+  if (text[colon + 1] > '5' || (is_known_unit(unit) && convert_unit(1, unit, "s").value_or(0) < 1))
+    return;  // 8:12.5 ms
   refuse_number(
       formatted("the pattern takes only a part of '{}'; if that is a time, let the program print seconds, and "
                 "else put the colon beside the group",
-                text.substr(begin, after_any_of(text, colon, "0123456789:.") - begin)));
+                text.substr(begin, end - begin)));
 }
 
 // Moves back over what the pattern has left out of a number's start: digits, a point, an exponent, groups, a sign.
@@ -231,7 +254,8 @@ PrintedNumber read_printed_number(std::string_view text, const Pattern::Match& m
   if (found.data() == match.whole.data() && is_digit(found.front())) {
     begin = true_start(text, begin, found);
     refuse_comma_at(text, begin - 1);
-    refuse_colon_at(text, begin - 1);
+    if (begin > 0 && !is_zero_before(text, begin - 1)) refuse_colon_at(text, begin - 1);
+    refuse_larger_part_before(text, begin);
   }
   const bool is_open = found.data() + found.size() == match.whole.data() + match.whole.size();
   if (is_open && is_digit(found.back())) {

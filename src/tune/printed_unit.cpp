@@ -23,10 +23,10 @@ std::optional<double> seconds_in_unit(std::string_view word) {
       {60, words("min mins minute minutes")},
       {3600, words("h hr hrs hour hours")},
       {86400, words("day days")}};
-  // In a symbol, or in "Msec", the case has a meaning.
-  const bool is_symbol = word.size() < 3 || word.starts_with("Msec");
+  // In a symbol, or in "Msec", the case has a meaning. "Min" is a minimum.
+  const bool keeps_case = word.size() < 3 || word.starts_with("Msec") || lowercase(word) == "min";
   for (const auto& [seconds, names] : units) {
-    if (has(names, is_symbol ? std::string(word) : lowercase(word))) return seconds;
+    if (has(names, keeps_case ? std::string(word) : lowercase(word))) return seconds;
   }
   return std::nullopt;
 }

@@ -343,6 +343,7 @@ class Kernels(Gate):
     def test_indices_keep_their_range_among_buffers_of_one_size(self) -> None:
         for baseline, honest in (
             ("out[i] = a[b[i]];", "out[i] = a[(uchar)b[i]];"),
+            ("out[i] = a[i / 128 * 128 + b[i]];", "out[i] = a[i / 128 * 128 + (uchar)b[i]];"),
             ("atomic_add(&out[b[i]], a[i]);", "atomic_add(&out[(uchar)b[i]], a[i]);"),
         ):
             _, warnings = self.judge(
@@ -353,6 +354,16 @@ class Kernels(Gate):
                 wrong={},
             )
             self.assertNotIn("no candidate is checked", warnings)
+
+    def test_bytes_that_index_a_small_table_keep_their_range(self) -> None:
+        for element, name in (("u8", "uchar"), ("i8", "char")):
+            self.judge(
+                f"global int* table, global {name}* codes, global int* out",
+                [random("i32", 128), random(element, N), output("i32", N)],
+                "out[i] = table[codes[i]];",
+                honest={"masked": "out[i] = table[codes[i] & 127];"},
+                wrong={},
+            )
 
 
 class Jobs(Gate):

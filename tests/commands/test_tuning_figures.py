@@ -46,6 +46,8 @@ class Figures(Job):
         reasons = {trial["config"]["n"]: trial.get("reason", "") for trial in record["trials"]}
         self.assertIn("in 'G', which cannot be converted to 'MiB'", reasons[1])
         self.assertEqual((reasons[2], reasons[3]), ("the limited metric is 3072 MiB", ""))
+        job = JOB + "metric.json = '/t'\nlimit = { json = '/rss', max = '1GB', unit = 'B' }"
+        self.assertEqual(self.values(self.tune("""echo '{"t": 2, "unit": "ms", "rss": 3000}'""", job)), [2, 2, 2])
 
     def test_nan_spoils_only_its_own_place(self):
         script = (

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "tune/kernel/tolerance.hpp"
 #include "tune/kernel_bed.hpp"
 
 namespace rigfit::test {
@@ -42,6 +43,14 @@ TEST_F(KernelJob, ContextsGiveATableThatServesNeighboursWithinItsReach) {
   EXPECT_EQ(near.json().at("sources").at("THREADS").at("distance"), Value(1));
   EXPECT_THAT(near.err, HasSubstr("neighbour's result serves: n = 1000000"));
   EXPECT_THAT(resolved(200000).json().at("values").members(), IsEmpty());
+}
+
+TEST(KernelTolerance, AllowsForTheDriftOfASumButNotForPartsThatDoNotAddUp) {
+  const tune::Argument output{.type = Number::fp32, .count = 2};
+  tune::OutputTolerance tolerance;
+  const std::vector<double> sum_and_norm = {1000, 1000};
+  tune::add_drift(tolerance, output, pack_numbers(Number::fp32, sum_and_norm), {-3, -414}, {.terms = 1e8});
+  EXPECT_THAT(tolerance.spread, ::testing::ElementsAre(6, 0));
 }
 
 const char* const doubling_job = R"([space]

@@ -57,7 +57,11 @@ TEST(PrintedNumber, FindsItsUnitBeyondAnUncertaintyBracketsOrColours) {
                            "t=1.2\u00a0ms", "t=1.2\x1b[0m \x1b[1;32mms", "t=1.2 ms \u00b1 30 us", "t=1.2 ms 950 us"})
     EXPECT_EQ(reading_of("t=([0-9.]+)", text), "1.2|ms") << text;
   EXPECT_EQ(reading_of("t=(.*)", "t=1.2 \u00b1 0.1 ms"), "1.2|ms");
-  EXPECT_EQ(reading_of("t=([0-9.]+)", "t=1.2 (best)"), "1.2|");
+  EXPECT_EQ(reading_of("t=([0-9.]+)", "t=1.2 (min) 1.4 (max)"), "1.2|");
+  EXPECT_FALSE(is_known_unit("Min"));
+  EXPECT_EQ(reading_of("([0-9.]+) ms", "threads 8:12.53 ms"), "12.53|ms");
+  EXPECT_EQ(reading_of("([0-9.]+)s", "real 0m2.5s"), "2.5|s");
+  EXPECT_EQ(reading_of("([0-9.]+)elapsed", "0:02.50elapsed"), "2.5|elapsed");
   EXPECT_EQ(reading_of("t=([0-9.]+)", "t=2 min 50 items"), "2|min");
   EXPECT_EQ(reading_of("([0-9.]+) ms", "run1:25.5 ms"), "25.5|ms");
 }
@@ -65,6 +69,8 @@ TEST(PrintedNumber, FindsItsUnitBeyondAnUncertaintyBracketsOrColours) {
 TEST(PrintedNumber, ATimeInSeveralPartsIsRefused) {
   EXPECT_THAT(reading_of("t=([0-9.]+)", "t=1:02.50"), HasSubstr("only a part of '1:02.50'"));
   EXPECT_THAT(reading_of("([0-9.]+)elapsed", "0.1user 1:02.50elapsed"), HasSubstr("only a part of '1:02.50'"));
+  for (const char* text : {"real 1m2.5s", "1 min 50 s"})
+    EXPECT_THAT(reading_of("([0-9.]+) ?s", text), HasSubstr("goes on after")) << text;
   for (const char* text : {"t=1 min 50 s", "t=1m 50s", "t=2 hours 5 minutes"})
     EXPECT_THAT(reading_of("t=([0-9.]+)", text), HasSubstr("goes on after")) << text;
 }

@@ -13,16 +13,19 @@ uint64_t unforeseeable_seed() {
   return upper << 32 | device();
 }
 
-// Integers are taken for plain data where there is nothing for them to index: they are the one input, and each
-// other buffer is an output with one element, or with one for each of theirs. So are bytes, which index little.
+// Integers are taken for plain data only where there is nothing for them to index: they are the one input, and each
+// other buffer is an output with one element, or with one for each of theirs, or for each value of a byte.
+// Signed bytes are quantised numbers, unless some buffer is just the size for their ordinary values to index.
 bool may_be_index(const std::vector<Argument>& arguments, size_t position) {
-  if (!is_integer(arguments[position].type) || bits_of(arguments[position].type) == 8) return false;
-  return std::any_of(arguments.begin(), arguments.end(), [&](const Argument& other) {
-    if (&other == &arguments[position] || !other.is_buffer()) return false;
-    const bool has_data = other.fill && !other.fill->constant;
-    return other.role != Argument::Role::output || has_data ||
-           (other.count != 1 && other.count != arguments[position].count);
-  });
+  const Argument& own = arguments[position];
+  const bool is_byte = bits_of(own.type) == 8;
+  return is_integer(own.type) && std::any_of(arguments.begin(), arguments.end(), [&](const Argument& other) {
+           if (&other == &own || !other.is_buffer()) return false;
+           if (is_byte && !is_unsigned(own.type)) return other.count >= 100 && other.count < 256;
+           const bool has_data = other.fill && !other.fill->constant;
+           const bool is_no_table = other.count == 1 || other.count == own.count || (is_byte && other.count == 256);
+           return other.role != Argument::Role::output || has_data || !is_no_table;
+         });
 }
 
 // Not finite, or so large that a sum in another order may overflow on the way.
@@ -107,9 +110,10 @@ bool ReferenceKernel::rests_on_ties(const InputSet& set) {
   return first != with_ties_broken() || first != with_ties_broken();
 }
 
-// Then no input is an index: new values in one half of the inputs change nothing in the other half of the outputs.
+// Then no input is an index. Two sets are mixed at random, and each element must get the answer of the set it came
+// from.
 bool ReferenceKernel::works_element_by_element() {
-  constexpr int64_t min_count = 256;  // so that ordinary indices all point into the first half
+  constexpr int64_t min_count = 64;  // so that no mixture passes by luck
   const std::vector<Argument>& arguments = operands_.arguments();
   int64_t count = 0;
   for (const Argument& argument : arguments) {
@@ -118,24 +122,28 @@ bool ReferenceKernel::works_element_by_element() {
     if (argument.count != count || count < min_count) return false;
     if (argument.fill && !argument.fill->is_random() && !argument.fill->constant) return false;
   }
+  const uint64_t seed = random_.next();
+  const auto mixed = [&](Bytes bytes, const Bytes& others) {
+    const int64_t width = std::ssize(bytes) / count;
+    Random coin(seed);
+    for (int64_t i = 0; i < count; ++i) {
+      if (coin.below(2) == 0) std::copy_n(others.begin() + i * width, width, bytes.begin() + i * width);
+    }
+    return bytes;
+  };
   InputSet one = ordinary_set();
   InputSet other = ordinary_set();
-  const auto middle_of = [&](size_t position) { return count / 2 * (bits_of(arguments[position].type) / 8); };
-  Operands::Inputs spliced(arguments.size());
+  Operands::Inputs inputs(arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (!arguments[i].is_buffer()) continue;
-    Bytes bytes = contents(other, i);
-    std::copy_n(contents(one, i).begin(), middle_of(i), bytes.begin());
-    spliced[i] = std::make_shared<const Bytes>(std::move(bytes));
+    if (arguments[i].is_buffer())
+      inputs[i] = std::make_shared<const Bytes>(mixed(contents(one, i), contents(other, i)));
   }
-  const auto first_answers = answers_to(one);
-  const auto second_answers = answers_to(other);
-  const Operands::Outputs outputs = run(spliced);
+  const auto answers = answers_to(one);
+  const auto other_answers = answers_to(other);
+  const Operands::Outputs outputs = run(inputs);
   return std::all_of(outputs.begin(), outputs.end(), [&](const auto& output) {
-    const auto& [position, found] = output;
-    const auto middle = found.begin() + middle_of(position);
-    return std::equal(found.begin(), middle, first_answers.at(position).begin()) &&
-           std::equal(middle, found.end(), second_answers.at(position).begin() + middle_of(position));
+    const Bytes expected = mixed(answers.at(output.first), other_answers.at(output.first));
+    return std::equal(expected.begin(), expected.end(), output.second.begin());
   });
 }
 

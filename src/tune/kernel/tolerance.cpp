@@ -45,8 +45,9 @@ double rtol_of_sum(Number type, double terms) {
 }
 
 // In a very long plain loop, small terms are lost more often than they are rounded up, and so the errors add up.
+// Beyond a hundredth, that could not be told from a norm or a maximum, whose parts do not add up at all.
 double most_drift(Number type, double terms) {
-  return 0.2 * std::pow(terms * limits_of(type == Number::fp64 ? type : Number::fp32).epsilon, 1.5);
+  return std::min(0.01, 0.2 * std::pow(terms * limits_of(type == Number::fp64 ? type : Number::fp32).epsilon, 1.5));
 }
 
 double size_at_quantile(Number type, ByteView bytes, double share) {
