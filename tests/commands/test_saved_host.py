@@ -36,7 +36,11 @@ assert all(os.wait()[1] == 0 for _ in range(32))
         self.rigfit("probe")
         good = self.saved()
         self.assertEqual(len(good), 1)
-        timed_out = self.record("probe", "--timeout", "0.001ms")
+        # On a busy machine, quick workers might answer before any limit is looked at.
+        self.write_program("slowly", 'sleep 60; exec "$@"')
+        self.env["RIGFIT_LAUNCHER"] = str(self.folder / "slowly")
+        timed_out = self.record("probe", "--timeout", "10ms")
+        del self.env["RIGFIT_LAUNCHER"]
         self.assertIn("timeout", [state["status"] for state in timed_out["backends"].values()])
         self.assertEqual(self.saved(), good)
         self.run_program("sh", "-c", 'ulimit -n 200; exec "$0" probe', RIGFIT)
