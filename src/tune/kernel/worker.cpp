@@ -20,7 +20,7 @@ namespace rigfit::tune {
 namespace {
 
 // Short, as compiling a candidate takes longer still, and the finals time the best ones again.
-constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.04, .hopeless_ratio = 2};
+constexpr TrialTiming trial_timing{.statistic = TrialTiming::Statistic::median, .seconds = 0.03, .hopeless_ratio = 2};
 constexpr double batch_seconds = 0.002;
 // Without graphs, restoring and reading each launch's buffers takes far longer than a short launch. With this many,
 // a trial's samples still fit in its time.
