@@ -112,14 +112,13 @@ bool ReferenceKernel::rests_on_ties(const InputSet& set) {
 
 // Then no input is an index. Two sets are mixed at random, and each element must get the answer of the set it came
 // from.
-bool ReferenceKernel::works_element_by_element() {
+bool ReferenceKernel::works_element_by_element(int64_t count) {
   constexpr int64_t min_count = 64;  // so that no mixture passes by luck
   const std::vector<Argument>& arguments = operands_.arguments();
-  int64_t count = 0;
+  if (count < min_count) return false;
   for (const Argument& argument : arguments) {
     if (!argument.is_buffer()) continue;
-    if (count == 0) count = argument.count;
-    if (argument.count != count || count < min_count) return false;
+    if (argument.count != count) return false;
     if (argument.fill && !argument.fill->is_random() && !argument.fill->constant) return false;
   }
   const uint64_t seed = random_.next();
@@ -148,8 +147,9 @@ bool ReferenceKernel::works_element_by_element() {
 }
 
 bool ReferenceKernel::may_hold_indices(size_t position) {
-  if (!may_be_index(operands_.arguments(), position)) return false;
-  if (!is_elementwise_) is_elementwise_ = works_element_by_element();
+  const std::vector<Argument>& arguments = operands_.arguments();
+  if (!arguments[position].is_buffer() || !may_be_index(arguments, position)) return false;
+  if (!is_elementwise_) is_elementwise_ = works_element_by_element(arguments[position].count);
   return !*is_elementwise_;
 }
 

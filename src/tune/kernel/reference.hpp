@@ -39,7 +39,7 @@ class ReferenceKernel {
   const Bytes& contents(InputSet& set, size_t position);
   [[nodiscard]] bool has_room(const std::map<size_t, Bytes>& answers, const InputSet& ordinary) const;
   bool rests_on_ties(const InputSet& set);
-  bool works_element_by_element();
+  bool works_element_by_element(int64_t count);
   bool may_hold_indices(size_t position);
   std::optional<InputSet> tried(InputKind kind, const std::vector<Draw>& draws, const InputSet& ordinary);
 
